@@ -26,7 +26,9 @@ const std::vector<std::string>& simd_targets() {
 
 void force_simd_target(const std::string& name) {
   for (const int64_t bit : target_bits()) {
-    if (name == hwy::TargetName(bit)) return hwy::SetSupportedTargetsForTest(bit);
+    if (name != hwy::TargetName(bit)) continue;
+    // Only some kernels are built for AVX3_DL.
+    return hwy::SetSupportedTargetsForTest(bit == HWY_AVX3_DL ? bit | HWY_AVX3 : bit);
   }
   throw UsageError("this processor has no SIMD target {}", name);
 }

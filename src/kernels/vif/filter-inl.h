@@ -7,9 +7,11 @@
 #define ISOBIT_KERNELS_VIF_FILTER_INL_H
 #endif
 
+#include <algorithm>
 #include <array>
 
-#include "kernels/vector-inl.h"
+#include "base/integer.h"
+#include "kernels/parts/pairs-inl.h"
 #include "kernels/vif/definition.h"
 
 #if ISOBIT_HAS_VECTORS
@@ -28,90 +30,100 @@ HWY_INLINE Halves centre(V v) {
   return as<int16_t>(v) ^ hn::Set(kTag<int16_t>, INT16_MIN);
 }
 
-// The low halves of the lanes of `even` and `odd`, alternating; and their high halves.
-HWY_INLINE Halves low_halves(Words even, Words odd) {
-  return hn::OddEven(as<int16_t>(hn::ShiftLeft<16>(odd)), as<int16_t>(even));
-}
-HWY_INLINE Halves high_halves(Words even, Words odd) {
-  return hn::OddEven(as<int16_t>(odd), as<int16_t>(hn::ShiftRight<16>(even)));
-}
-
-// Its high half is a centred sum without 16 bits, rounded, and still centred.
-HWY_INLINE Words rounded(Words sum) { return sum + hn::Set(kTag<int32_t>, 1 << 15); }
-
-// Filters a 32-bit plane and drops 16 bits, given the filtered high and low halves of that plane: only
-// the low half needs rounding, so no sum needs more than 32 bits. All three are centred.
-HWY_INLINE Words join(Words high, Words low) {
-  return high + as<int32_t>(hn::ShiftRight<16>(as<uint32_t>(low) + hn::Set(kTag<uint32_t>, 0x80008000)));
+// The same pointer, of which the compiler then knows nothing.
+template <class T>
+HWY_INLINE const T* opaque(const T* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
 }
 
-// The outputs at two neighbouring positions along a filter's direction.
-using Twins = std::array<Words, 2>;
+// The sums at four neighbouring positions along a filter's direction.
+using Quad = std::array<Words, 4>;
 
-// Filters two lines at once. Each 32-bit lane of the vector at line + i kStride holds elements 2i and
-// 2i + 1 of its own window, for i up to the radius. A line's twins are centred on elements radius and
-// radius + 1, so they share every load. A twin that the caller ignores costs nothing.
-template <int kScale, int kStride>
-HWY_INLINE std::array<Twins, 2> filter(const int16_t* first, const int16_t* second) {
+HWY_INLINE Quad quad_of(uint32_t value) {
+  const Words all = as<int32_t>(hn::Set(kTag<uint32_t>, value));
+  return {all, all, all, all};
+}
+
+// What a sum may start from: to round its high half, and to come out uncentred.
+inline constexpr uint32_t kRound = 0x8000;
+inline constexpr uint32_t kUncentre = 0x80000000;
+
+// A 32-bit plane is filtered as two centred halves, and then drops 16 bits. Only the low half needs
+// rounding, so no sum needs more than 32 bits. Filtered from kLowStart, it adds carry() to the high half.
+inline constexpr uint32_t kLowStart = kUncentre + kRound;
+HWY_INLINE Words carry(Words low) { return as<int32_t>(hn::ShiftRight<16>(as<uint32_t>(low))); }
+
+// The pairs of elements that a filter reads on each side of its outputs.
+template <int kScale>
+inline constexpr int kReach = ceil_div(vif::kFilters[kScale].radius, 2);
+
+// For each pair of elements from -kReach on, its taps for an even and for an odd output, in one word each.
+template <int kScale>
+inline constexpr auto kPairedTaps = [] {
   constexpr vif::Filter kFilter = vif::kFilters[kScale];
-  // The last scale's centre tap needs 17 signed bits, but its taps are even.
-  constexpr int kHalved = kFilter.at(0) > INT16_MAX ? 1 : 0;
-  const auto tap = [&](int element) {
-    const int offset = element - kFilter.radius;
-    return element < 0 || offset > kFilter.radius ? 0 : kFilter.at(offset) >> kHalved;
+  const auto tap = [&](int k) { return k < -kFilter.radius || k > kFilter.radius ? 0 : kFilter.at(k); };
+  std::array<uint32_t, 4 * kReach<kScale> + 2> words{};
+  for (int k = 0; k < std::ssize(words); ++k) {
+    const int first = 2 * (k / 2 - kReach<kScale>)-k % 2;
+    words[k] = tap(first) | tap(first + 1) << 16;
+  }
+  return words;
+}();
+
+// The last scale's centre tap needs 17 signed bits, but its taps are even: halves of them are added twice.
+constexpr int times_added(uint32_t taps) { return taps == 0 ? 0 : (taps & 0x80008000) == 0 ? 1 : 2; }
+
+template <int kScale>
+inline constexpr auto kFactors = [] {
+  auto words = kPairedTaps<kScale>;
+  for (uint32_t& word : words) word /= std::max(1, times_added(word));
+  return words;
+}();
+
+// Adds the filtered elements 0 to 3 of each line to `quads`. Each 32-bit lane of the vector at
+// address(line, i) holds elements 2i and 2i + 1 of its own window, so one load serves four products. An
+// output that the caller ignores costs nothing.
+template <int kScale, size_t kLines, class Address>
+HWY_INLINE std::array<Quad, kLines> filter(std::array<Quad, kLines> quads, const Address& address) {
+  // Loading a factor is free. If GCC knew their values, it would keep or rebuild them, and spill the sums.
+  const uint32_t* table = opaque(kFactors<kScale>.data());
+  const auto load = [&](size_t line, int i) HWY_ATTR {
+    Halves pairs = hn::LoadU(kTag<int16_t>, address(line, i));
+    pin(pairs);
+    return pairs;
   };
-  DotSum sums[2][2];
+  PairSum sums[kLines][4];
+  Halves pairs[kLines][2];
+#pragma GCC unroll 2
+  for (size_t line = 0; line < kLines; ++line) {
+#pragma GCC unroll 4
+    for (int out = 0; out < 4; ++out) sums[line][out] = PairSum(quads[line][out]);
+    pairs[line][1] = load(line, -kReach<kScale>);
+  }
 #pragma GCC unroll 9
-  for (int i = 0; i <= kFilter.radius; ++i) {
+  for (int i = -kReach<kScale>; i <= kReach<kScale>; ++i) {
 #pragma GCC unroll 2
-    for (int line = 0; line < 2; ++line) {
-      Halves pairs = hn::LoadU(kTag<int16_t>, (line == 0 ? first : second) + i * kStride);
-      pin(pairs);
+    for (size_t line = 0; line < kLines; ++line) {
+      pairs[line][0] = pairs[line][1];
+      pairs[line][1] = load(line, i + 1);
+    }
 #pragma GCC unroll 2
-      for (int twin = 0; twin < 2; ++twin) {
-        const uint32_t taps = tap(2 * i - twin) | tap(2 * i + 1 - twin) << 16;
-        sums[line][twin].add(pairs, as<int16_t>(hn::Set(kTag<uint32_t>, taps)));
+    for (int odd = 0; odd < 2; ++odd) {
+      const int index = 2 * (i + kReach<kScale>)+odd;
+      const size_t times = times_added(kPairedTaps<kScale>[index]);
+      const Halves factors = as<int16_t>(hn::Set(kTag<uint32_t>, table[index]));
+#pragma GCC unroll 8
+      for (size_t k = 0; k < 2 * kLines * times; ++k) {
+        const size_t line = k / 2 % kLines;
+        sums[line][2 * (k % 2) + odd].add(pairs[line][k % 2], factors);
       }
     }
   }
-  const auto result = [&](int line, int twin)
-                          HWY_ATTR { return hn::ShiftLeft<kHalved>(sums[line][twin].get()); };
-  return {{{result(0, 0), result(0, 1)}, {result(1, 0), result(1, 1)}}};
+#pragma GCC unroll 8
+  for (size_t k = 0; k < 4 * kLines; ++k) quads[k / 4][k % 4] = sums[k / 4][k % 4].get();
+  return quads;
 }
-
-// Filters kStep pixels along each of two rows. The twins are the even and the odd columns.
-template <int kScale>
-HWY_INLINE std::array<Twins, 2> filter_across(const int16_t* first, const int16_t* second) {
-  constexpr int kRadius = vif::kFilters[kScale].radius;
-  return filter<kScale, 2>(first - kRadius, second - kRadius);
-}
-
-// kStep columns, ready for filtering down. Each pair of rows is two vectors, of the even and of the odd
-// columns, with the upper row in the low half of each 32-bit lane.
-template <int kPairs>
-class PairedRows {
- public:
-  Halves load(int pair, int parity) const { return hn::Load(kTag<int16_t>, &values_[index(pair, parity)]); }
-  void store(int pair, int parity, Halves values) {
-    hn::Store(values, kTag<int16_t>, &values_[index(pair, parity)]);
-  }
-
-  void store_rows(int pair, Halves upper, Halves lower) {
-    store(pair, 0, low_halves(as<int32_t>(upper), as<int32_t>(lower)));
-    store(pair, 1, high_halves(as<int32_t>(upper), as<int32_t>(lower)));
-  }
-
-  // Filters the window that starts at `pair`. The result is indexed by the columns' parity, then by row.
-  template <int kScale>
-  HWY_INLINE std::array<Twins, 2> filter_down(int pair) const {
-    return filter<kScale, 2 * kStep>(&values_[index(pair, 0)], &values_[index(pair, 1)]);
-  }
-
- private:
-  static size_t index(size_t pair, size_t parity) { return (2 * pair + parity) * kStep; }
-
-  HWY_ALIGN std::array<int16_t, 2 * kPairs * kStep> values_;
-};
 
 }  // namespace
 }  // namespace isobit::kernels::HWY_NAMESPACE

@@ -17,33 +17,27 @@ namespace isobit::kernels::HWY_NAMESPACE {
 #if ISOBIT_HAS_VECTORS
 namespace {
 
-static_assert(kBatch % (2 * kStep) == 0, "some loops take two steps at a time");
-
-// A row of a tile as filter_across leaves it: in each kStep pixels the even ones, then the odd ones.
+// A row of a tile as the filters leave it: in each block, one phase after another.
 struct Line {
-  Words load(int x, int parity) const { return hn::Load(kTag<int32_t>, &values[x + parity * kStep / 2]); }
-  void store(int x, int parity, Words words) {
-    hn::Store(words, kTag<int32_t>, &values[x + parity * kStep / 2]);
-  }
+  Words load(int x, int phase = 0) const { return hn::Load(kTag<int32_t>, &values[index(x, phase)]); }
+  void store(int x, int phase, Words words) { hn::Store(words, kTag<int32_t>, &values[index(x, phase)]); }
 
   // The odd lanes of load(), in the even lanes. It reads one value further.
-  Words load_odd(int x, int parity) const {
-    return hn::LoadU(kTag<int32_t>, &values[x + parity * kStep / 2 + 1]);
-  }
+  Words load_odd(int x, int phase) const { return hn::LoadU(kTag<int32_t>, &values[index(x, phase) + 1]); }
+
+  static size_t index(size_t x, size_t phase) { return x + phase * kLanes<int32_t>; }
 
   HWY_ALIGN std::array<int32_t, kTileWidth + 1> values;
 };
 
 struct Workspace {
   // Of the reference, kept for the whole tile.
-  Samples ref;
+  std::array<Block, kTileBlocks> ref;
   std::array<Line, kTileHeight> ref_means;
   std::array<Line, kTileHeight> ref_variances;  // 0 where flat.
-  std::array<bool, kTileHeight> all_flat;
-  Line inside;  // All ones within the tile's width.
+  std::array<int, kTileHeight> flat_counts;
 
   // Of the picture in hand.
-  Samples dis;
   HalfPlane means;
   HalfPlane shrunk;
   WordPlane squares;
@@ -57,25 +51,27 @@ struct Level {
   int next_pitch;  // In samples.
 };
 
-HWY_INLINE Words uncentre(Words sum) { return sum ^ hn::Set(kTag<int32_t>, INT32_MIN); }
-
-// The rounded high words of the products of two lines of unsigned means, centred like a second moment.
-HWY_INLINE Words mean_products(const Line& first, const Line& second, int x, int parity) {
-  const auto product = [](Words p, Words q) HWY_ATTR {
-    return hn::MulEven(as<uint32_t>(p), as<uint32_t>(q)) + hn::Set(kTag<uint64_t>, 0x8000000080000000);
+// What a centred second moment starts from to become a covariance: minus the rounded high word of the
+// product of two unsigned means, and kUncentre.
+HWY_INLINE Words less_means(const Line& first, const Line& second, int x, int phase) {
+  const auto negated = [](Words p, Words q) HWY_ATTR {
+    return hn::Set(kTag<uint64_t>, 0x800000007fffffff) - hn::MulEven(as<uint32_t>(p), as<uint32_t>(q));
   };
-  const auto even = product(first.load(x, parity), second.load(x, parity));
-  const auto odd = product(first.load_odd(x, parity), second.load_odd(x, parity));
-  return hn::OddEven(as<int32_t>(odd), as<int32_t>(hn::ShiftRight<32>(even)));
+  return high_halves<int32_t>(negated(first.load(x, phase), second.load(x, phase)),
+                              negated(first.load_odd(x, phase), second.load_odd(x, phase)));
 }
 
+// It takes two blocks at a time, and so may pass the span by one.
 template <int kScale>
 HWY_NOINLINE void find_means(const HalfPlane& plane, int y, int span, Line& means) {
-  for (int x = 0; x < span; x += 2 * kStep) {
-    const auto [left, right] = filter_across<kScale>(plane.at(x, y), plane.at(x + kStep, y));
-    for (int parity = 0; parity < 2; ++parity) {
-      means.store(x, parity, uncentre(left[parity]));
-      means.store(x + kStep, parity, uncentre(right[parity]));
+  for (int x = 0; x < span; x += 2 * kBlock) {
+    const auto [left, right] =
+        filter<kScale>(std::array{quad_of(kUncentre), quad_of(kUncentre)},
+                       [&](size_t block, int i) { return plane.pairs(x, y, i) + block * kStep; });
+#pragma GCC unroll 4
+    for (int phase = 0; phase < 4; ++phase) {
+      means.store(x, phase, left[phase]);
+      means.store(x + kBlock, phase, right[phase]);
     }
   }
 }
@@ -83,34 +79,47 @@ HWY_NOINLINE void find_means(const HalfPlane& plane, int y, int span, Line& mean
 template <int kScale>
 HWY_NOINLINE void find_covariances(const WordPlane& plane, int y, int span, const Line& first_means,
                                    const Line& second_means, Line& out) {
-  for (int x = 0; x < span; x += kStep) {
-    const auto [high, low] = filter_across<kScale>(plane.high.at(x, y), plane.low.at(x, y));
-    for (int parity = 0; parity < 2; ++parity) {
-      const Words moments = join(high[parity], low[parity]);
-      out.store(x, parity, moments - mean_products(first_means, second_means, x, parity));
-    }
+  for (int x = 0; x < span; x += kBlock) {
+    Quad start;
+#pragma GCC unroll 4
+    for (int phase = 0; phase < 4; ++phase) start[phase] = less_means(first_means, second_means, x, phase);
+    const auto [high, low] = filter<kScale>(std::array{start, quad_of(kLowStart)}, [&](size_t half, int i) {
+      return (half == 0 ? plane.high : plane.low).pairs(x, y, i);
+    });
+#pragma GCC unroll 4
+    for (int phase = 0; phase < 4; ++phase) out.store(x, phase, high[phase] + carry(low[phase]));
   }
 }
 
 // Finishes the tile's part of the next scale's picture.
 template <int kScale>
 HWY_NOINLINE void write_next_scale(const HalfPlane& shrunk, Tile tile, const Level& level) {
-  for (int y = 0; y < tile.pairs(); ++y) {
+  for (int y = 0; y < tile.height / 2; ++y) {
     uint16_t* row = level.next + static_cast<ptrdiff_t>(tile.top / 2 + y) * level.next_pitch + tile.left / 2;
-    for (int x = 0; x < tile.span(); x += 2 * kStep) {
-      const auto [left, right] = filter_across<kScale + 1>(shrunk.at(x, y), shrunk.at(x + kStep, y));
-      const auto samples =
-          hn::ConcatOdd(kTag<int16_t>, as<int16_t>(rounded(right[0])), as<int16_t>(rounded(left[0])));
-      hn::Store(as<uint16_t>(centre(samples)), kTag<uint16_t>, row + x / 2);
+    for (int x = 0; x < tile.span(); x += kBlock) {
+      const auto [sums] = filter<kScale + 1>(std::array<Quad, 1>{quad_of(kUncentre + kRound)},
+                                             [&](size_t /*line*/, int i) { return shrunk.pairs(x, y, i); });
+      hn::Store(high_halves<uint16_t>(sums[0], sums[2]), kTag<uint16_t>, row + x / 2);
     }
   }
 }
 
-// Zeroes the variances of flat pixels and of those outside the tile, and counts the others.
-int drop_flat(Line& variances, const Line& inside, int span) {
+// Zeroes the pixels between the tile's width and its span.
+void clear_excess(Line& line, const Tile& tile) {
+  const int inside = tile.width % kBlock;
+  if (inside == 0) return;
+  const int x = tile.width - inside;
+  for (int phase = 0; phase < 4; ++phase) {
+    const auto kept = hn::FirstN(kTag<int32_t>, (inside + 3 - phase) / 4);
+    line.store(x, phase, hn::IfThenElseZero(kept, line.load(x, phase)));
+  }
+}
+
+// Zeroes the variances of flat pixels, and counts the others.
+int drop_flat(Line& variances, int span) {
   auto count = hn::Zero(kTag<int32_t>);
-  for (int x = 0; x < span; x += kStep / 2) {
-    const Words a = variances.load(x, 0) & inside.load(x, 0);
+  for (int x = 0; x < span; x += kLanes<int32_t>) {
+    const Words a = variances.load(x);
     const Words kept = hn::VecFromMask(kTag<int32_t>, a > hn::Set(kTag<int32_t>, vif::kNoise - 1));
     variances.store(x, 0, a & kept);
     count -= kept;
@@ -118,22 +127,26 @@ int drop_flat(Line& variances, const Line& inside, int span) {
   return static_cast<int>(total(as<uint32_t>(count)));
 }
 
-// Clamps the distorted variances b, zeroes the covariances c of the pixels that add nothing to the
-// numerator, and returns the sum of b over the flat pixels.
-uint64_t classify_pixels(const Line& a, Line& b, Line& c, const Line& inside, int span) {
+// The sum of the distorted variances b over the flat pixels, where they are positive.
+uint64_t sum_flat(const Line& a, const Line& b, int span) {
   const Words zero = hn::Zero(kTag<int32_t>);
   // A lane of `wrapped` may overflow. With the sum of the high halves, it still tells that of the low ones.
   auto wrapped = hn::Zero(kTag<uint32_t>);
   auto high = wrapped;
-  for (int x = 0; x < span; x += kStep / 2) {
-    const Words variance = hn::Max(b.load(x, 0) & inside.load(x, 0), zero);
-    b.store(x, 0, variance);
-    c.store(x, 0, hn::IfThenZeroElse(hn::Min(a.load(x, 0), variance) == zero, hn::Max(c.load(x, 0), zero)));
-    const auto flat = as<uint32_t>(hn::IfThenElseZero(a.load(x, 0) == zero, variance));
+  for (int x = 0; x < span; x += kLanes<int32_t>) {
+    const auto flat = as<uint32_t>(hn::IfThenElseZero(a.load(x) == zero, hn::Max(b.load(x), zero)));
     wrapped += flat;
     high += hn::ShiftRight<16>(flat);
   }
   return (total(high) << 16) + total(wrapped - hn::ShiftLeft<16>(high));
+}
+
+// Zeroes the covariances c of the pixels that add nothing to the numerator.
+void drop_unrelated(const Line& a, const Line& b, Line& c, int span) {
+  const Words zero = hn::Zero(kTag<int32_t>);
+  for (int x = 0; x < span; x += kLanes<int32_t>) {
+    c.store(x, 0, hn::IfThenElseZero(hn::Min(a.load(x), b.load(x)) > zero, hn::Max(c.load(x), zero)));
+  }
 }
 
 // The sweep over one scale.
@@ -149,7 +162,6 @@ class Sweep {
       for (int left = 0; left < plane.width; left += kTileWidth) {
         const Tile tile{left, top, std::min(kTileWidth, plane.width - left),
                         std::min(kTileHeight, plane.height - top)};
-        mark_inside(tile);
         const Shared shared = add_reference(levels[0], tile);
         for (size_t video = 0; video + 1 < levels.size(); ++video) {
           const Sums own = sums.subspan(video * kernel_.words());
@@ -170,26 +182,24 @@ class Sweep {
     uint64_t denominator = 0;
   };
 
-  void mark_inside(const Tile& tile) {
-    const Words evens = hn::ShiftLeft<1>(hn::Iota(kTag<int32_t>, 0));
-    for (int x = 0; x < tile.span(); x += kStep) {
-      for (int parity = 0; parity < 2; ++parity) {
-        const auto inside = evens < hn::Set(kTag<int32_t>, tile.width - x - parity);
-        work_.inside.store(x, parity, hn::VecFromMask(kTag<int32_t>, inside));
-      }
+  // Takes a tile through its first passes. A distorted picture also makes its products with the reference.
+  void filter_down(const Level& level, const Tile& tile, bool is_reference) {
+    const TileReader<Sample> reader(level.plane, depth_, tile, kReach<kScale>);
+    const int pairs = tile.pairs();
+    Block distorted;
+    for (int block = 0; block < tile.blocks(); ++block) {
+      Block& samples = is_reference ? work_.ref[block] : distorted;
+      reader.read(block, samples);
+      filter_samples_down<kScale>(samples, block, pairs, work_.means, work_.shrunk);
+      filter_products_down<kScale, kDeep>(samples, samples, block, pairs, work_.squares);
+      if (is_reference) continue;
+      filter_products_down<kScale, kDeep>(work_.ref[block], samples, block, pairs, work_.products);
     }
-  }
-
-  // What the reference and a distorted picture need alike.
-  void start_picture(const Level& level, const Tile& tile, Samples& samples) {
-    read_tile<Sample>(level.plane, depth_, tile, kRadius, samples);
-    filter_samples_down<kScale>(samples, tile, work_.means, work_.shrunk);
     if constexpr (kScale + 1 < Vif::kScales) write_next_scale<kScale>(work_.shrunk, tile, level);
-    filter_products_down<kScale, kDeep>(samples, samples, tile, work_.squares);
   }
 
   Shared add_reference(const Level& level, const Tile& tile) {
-    start_picture(level, tile, work_.ref);
+    filter_down(level, tile, true);
     const int span = tile.span();
     Shared shared;
     for (int y = 0; y < tile.height; ++y) {
@@ -198,29 +208,30 @@ class Sweep {
       Line& a = work_.ref_variances[y];
       find_means<kScale>(work_.means, y, span, means);
       find_covariances<kScale>(work_.squares, y, span, means, means, a);
-      const int detailed = drop_flat(a, work_.inside, span);
-      work_.all_flat[y] = detailed == 0;
-      shared.flat_count += tile.width - detailed;
-      if (detailed > 0) shared.denominator += sum_denominator(a.values.data(), span);
+      clear_excess(a, tile);
+      const int flat = work_.flat_counts[y] = tile.width - drop_flat(a, span);
+      shared.flat_count += flat;
+      if (flat < tile.width) shared.denominator += sum_denominator(a.values.data(), span);
     }
     return shared;
   }
 
   void add_distorted(const Level& level, const Tile& tile, Sums sums) {
-    start_picture(level, tile, work_.dis);
-    filter_products_down<kScale, kDeep>(work_.ref, work_.dis, tile, work_.products);
+    filter_down(level, tile, false);
     const int span = tile.span();
     Line means;
     Line b;
-    Line c{};
+    Line c;
     for (int y = 0; y < tile.height; ++y) {
       prefetch_next_tile<Sample>(level.plane, tile, kRadius, y);
       const Line& a = work_.ref_variances[y];
       find_means<kScale>(work_.means, y, span, means);
       find_covariances<kScale>(work_.squares, y, span, means, means, b);
-      if (!work_.all_flat[y]) find_covariances<kScale>(work_.products, y, span, work_.ref_means[y], means, c);
-      sums[kernel_.index(kScale, Vif::kFlatVariance)] += classify_pixels(a, b, c, work_.inside, span);
-      if (work_.all_flat[y]) continue;
+      clear_excess(b, tile);
+      if (work_.flat_counts[y] > 0) sums[kernel_.index(kScale, Vif::kFlatVariance)] += sum_flat(a, b, span);
+      if (work_.flat_counts[y] == tile.width) continue;
+      find_covariances<kScale>(work_.products, y, span, work_.ref_means[y], means, c);
+      drop_unrelated(a, b, c, span);
       add_numerators(a.values.data(), b.values.data(), c.values.data(), span, kernel_.gain_limits(),
                      &sums[kernel_.index(kScale, Vif::kNumerator)]);
     }
@@ -238,9 +249,8 @@ void add_scales(const Vif& kernel, std::span<Level> levels, int depth, Sums sums
   constexpr bool kLast = kScale + 1 == Vif::kScales;
   if constexpr (!kLast) {
     for (Level& level : levels) {
-      level.next_pitch = round_up(level.plane.width, kBatch) / 2;
-      level.next =
-          scratch.take<uint16_t>(static_cast<size_t>(level.next_pitch) * ceil_div(level.plane.height, 2));
+      level.next_pitch = round_up(level.plane.width, kBlock) / 2;
+      level.next = scratch.take<uint16_t>(static_cast<size_t>(level.next_pitch) * (level.plane.height / 2));
     }
   }
   Sweep<kScale, Sample>(kernel, depth, work).run(levels, sums);

@@ -11,8 +11,9 @@
 #include <bit>
 #include <span>
 
-#include "kernels/vector-inl.h"
+#include "kernels/parts/pairs-inl.h"
 #include "kernels/vif/definition.h"
+#include "kernels/vif/vif.h"
 
 #if ISOBIT_HAS_VECTORS
 HWY_BEFORE_NAMESPACE();
@@ -23,7 +24,7 @@ namespace {
 inline constexpr int kBatchVectors = 4;
 inline constexpr int kBatch = kBatchVectors * kLanes<int32_t>;
 // It is also at most this, so a sum of logarithms fits 32 bits.
-inline constexpr int kMaxPixels = 256;
+inline constexpr int kMaxPixels = 512;
 
 // An argument of vif::fixed_log, as the high word of its double: the exponent from bit 20 up, and the
 // index into the table in bits 5 to 19. So the conversion does the normalising.
@@ -31,7 +32,7 @@ using LogKey = uint32_t;
 
 // The keys of two vectors of whole numbers, in no particular order.
 HWY_INLINE Vector<LogKey> log_keys(Vector<double> first, Vector<double> second) {
-  return hn::OddEven(as<LogKey>(second), as<LogKey>(hn::ShiftRight<32>(as<uint64_t>(first))));
+  return high_halves<LogKey>(as<uint64_t>(first), as<uint64_t>(second));
 }
 
 // The biased exponent of the numbers that the table holds.
@@ -108,31 +109,43 @@ HWY_INLINE uint32_t sum_denominator(const int32_t* a, int count) {
   return sum_logs(keys.data(), count) - count * 17 * 2048;
 }
 
-// Adds the terms of each gain limit's numerator, by the very operations of vif::split_variance. No value
-// is negative. A pixel whose covariance `c` is 0 adds nothing, and only such a pixel may have an `a` of 0.
+// Adds the terms of each gain limit's numerator, by the very operations of vif::split_variance. Only `b` may
+// be negative. A pixel whose covariance `c` is 0 adds nothing, and only such a pixel may have an `a` of 0.
 HWY_INLINE void add_numerators(const int32_t* a, const int32_t* b, const int32_t* c, int count,
                                std::span<const double> limits, uint64_t* numerators) {
   constexpr auto kD = kTag<double>;
-  HWY_ALIGN std::array<LogKey, kMaxPixels> keys;
-  HWY_ALIGN std::array<double, kMaxPixels> gains;
-  HWY_ALIGN std::array<double, kMaxPixels> noises;
-  make_keys(keys.data(), count, [&](int i) HWY_ATTR {
+  HWY_ALIGN std::array<LogKey, kMaxPixels> noise_keys;
+  HWY_ALIGN std::array<std::array<LogKey, kMaxPixels>, Vif::kMaxLimits> keys;
+  struct Parts {
+    Vector<double> variance;
+    Vector<double> gain;
+    Vector<double> noise;
+  };
+  const auto split = [&](int i) HWY_ATTR {
+    const auto variance = load_doubles(a + i);
     const auto covariance = load_doubles(c + i);
-    const auto gain = covariance / (load_doubles(a + i) + hn::Set(kD, vif::kEpsilon));
+    const auto gain = covariance / (variance + hn::Set(kD, vif::kEpsilon));
     const auto rest = hn::Floor(hn::Max(load_doubles(b + i) - gain * covariance, hn::Zero(kD)));
-    const auto noise = rest + hn::Set(kD, vif::kNoise);
-    hn::Store(gain, kD, &gains[i]);
-    hn::Store(noise, kD, &noises[i]);
-    return noise;
-  });
-  const uint32_t noise_logs = sum_logs(keys.data(), count);
-  for (const double limit : limits) {
-    make_keys(keys.data(), count, [&](int i) HWY_ATTR {
-      const auto limited = hn::Min(hn::Load(kD, &gains[i]), hn::Set(kD, limit));
-      return hn::Floor(limited * limited * load_doubles(a + i)) + hn::Load(kD, &noises[i]);
-    });
-    *numerators++ += sum_logs(keys.data(), count) - noise_logs;
+    return Parts{variance, gain, rest + hn::Set(kD, vif::kNoise)};
+  };
+  const auto whole = [](const Parts& parts, double limit) HWY_ATTR {
+    const auto limited = hn::Min(parts.gain, hn::Set(kTag<double>, limit));
+    return hn::Floor(limited * limited * parts.variance) + parts.noise;
+  };
+  // One loop, so that the rest of it runs in the shadow of the divisions.
+  const double first_limit = limits[0];
+  for (int i = 0; i < count; i += kLanes<LogKey>) {
+    const Parts first = split(i);
+    const Parts second = split(i + kLanes<double>);
+    const auto store = [&](size_t k, double limit) HWY_ATTR {
+      hn::Store(log_keys(whole(first, limit), whole(second, limit)), kTag<LogKey>, &keys[k][i]);
+    };
+    hn::Store(log_keys(first.noise, second.noise), kTag<LogKey>, &noise_keys[i]);
+    store(0, first_limit);
+    for (size_t k = 1; k < limits.size(); ++k) store(k, limits[k]);
   }
+  const uint32_t noise_logs = sum_logs(noise_keys.data(), count);
+  for (size_t k = 0; k < limits.size(); ++k) numerators[k] += sum_logs(keys[k].data(), count) - noise_logs;
 }
 
 }  // namespace
