@@ -9,7 +9,7 @@
 #include <cstdint>
 
 #include "kernels/adm/rows.h"
-#include "kernels/vector-inl.h"
+#include "kernels/parts/pairs-inl.h"
 
 #if ISOBIT_HAS_VECTORS
 HWY_BEFORE_NAMESPACE();
@@ -43,6 +43,16 @@ HWY_INLINE V clamp(V v, V low, V high) {
   return hn::Min(hn::Max(v, low), high);
 }
 
+// From AVX2 on, Intel takes one operation to shift by a vector of counts, and two to shift by one count.
+template <class V>
+HWY_INLINE V shift_right(V v, int bits) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  return v >> all(static_cast<hn::TFromV<V>>(bits));
+#else
+  return hn::ShiftRightSame(v, bits);
+#endif
+}
+
 // The two vectors that one vector's lanes fill at twice their width.
 template <class V>
 struct Both {
@@ -65,6 +75,7 @@ HWY_INLINE V multiply_shift(V a, V b, int64_t bias = int64_t{1} << (kShift - 1))
   using T = hn::TFromV<V>;
   const U64 even = as<uint64_t>(hn::MulEven(a, b)) + all<uint64_t>(bias);
   const U64 odd = as<uint64_t>(hn::MulEven(hn::DupOdd(a), hn::DupOdd(b))) + all<uint64_t>(bias);
+  if constexpr (kShift == 32) return high_halves<T>(even, odd);
   return hn::OddEven(as<T>(hn::ShiftLeft<32 - kShift>(odd)), as<T>(hn::ShiftRight<kShift>(even)));
 }
 

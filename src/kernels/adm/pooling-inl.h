@@ -49,9 +49,9 @@ inline uint64_t reference_cubes(const int32_t* row, Span columns, const Geometry
   const int square_shift = geometry.denominator_square_shift();
   const int cube_shift = geometry.denominator_cube_shift();
   const auto even_cubes = [&](U32 size) HWY_ATTR {
-    const U64 square = hn::ShiftRightSame(hn::MulEven(size, size), square_shift) + all<uint64_t>(1);
+    const U64 square = shift_right(hn::MulEven(size, size), square_shift) + all<uint64_t>(1);
     const U64 cube = hn::MulEven(as<uint32_t>(square), size);
-    return hn::ShiftRightSame(cube + all(uint64_t{1} << cube_shift >> 1), cube_shift);
+    return shift_right(cube + all(uint64_t{1} << cube_shift >> 1), cube_shift);
   };
   U64 sum = all<uint64_t>(0);
   scan<int32_t>(columns, [&](int x, auto keep) HWY_ATTR {
@@ -163,7 +163,7 @@ class MaskedCubes {
     const U64 square =
         hn::ShiftRight<kShift>(as<uint64_t>(hn::MulEven(v, v)) + all(uint64_t{1} << kShift >> 1));
     const U64 cube = as<uint64_t>(hn::MulEven(as<int32_t>(square), v));
-    return hn::ShiftRightSame(cube + all(kLift + (uint64_t{1} << cube_shift_ >> 1)), cube_shift_);
+    return shift_right(cube + all(kLift + (uint64_t{1} << cube_shift_ >> 1)), cube_shift_);
   }
 
   const T* signal_;

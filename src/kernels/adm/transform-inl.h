@@ -36,17 +36,23 @@ struct Window {
   I16 second;
 };
 
-// The sum of taps times inputs. It fits: the taps' sizes add up to less than 2^16.
-HWY_INLINE I32 filter(Window window, Taps taps) {
+// `start` plus the taps times the inputs. It fits: the taps' sizes add up to less than 2^16.
+HWY_INLINE I32 filter(Window window, Taps taps, I32 start) {
   const auto pair = [](int32_t a, int32_t b) HWY_ATTR { return as<int16_t>(all(b * 65536 + (a & 0xffff))); };
-  return dot_pairs(window.first, pair(taps[0], taps[1])) + dot_pairs(window.second, pair(taps[2], taps[3]));
+  PairSum sum(start);
+  sum.add(window.first, pair(taps[0], taps[1]));
+  sum.add(window.second, pair(taps[2], taps[3]));
+  return sum.get();
 }
+
+HWY_INLINE I32 filter(Window window, Taps taps) { return filter(window, taps, all(0)); }
 
 // The same of 32-bit inputs, without its last kShift bits (15 or 16), rounded.
 template <int kShift>
 HWY_INLINE I32 filter(Split<Window> window, Taps taps) {
-  return hn::ShiftLeft<16 - kShift>(filter(window.high, taps)) +
-         hn::ShiftRight<kShift>(filter(window.low, taps) + all(1 << (kShift - 1)));
+  const I32 low = hn::ShiftRight<kShift>(filter(window.low, taps, all(1 << (kShift - 1))));
+  if constexpr (kShift == 16) return filter(window.high, taps, low);
+  return hn::ShiftLeft<16 - kShift>(filter(window.high, taps)) + low;
 }
 
 // Stores the halves of 32-bit values, given their upper and lower bits.
@@ -107,8 +113,8 @@ void filter_picture(const Picture& picture, int y, Span columns, int16_t* low, i
   const I32 high_bias = all(half);
   const I32 low_bias = all(std::is_same_v<Sample, uint16_t> ? half : half - kLowSum * half);
   const auto finish = [&](Both<Window> windows, Taps taps, I32 bias) HWY_ATTR {
-    return narrow_blocks(hn::ShiftRightSame(filter(windows.lower, taps) + bias, depth),
-                         hn::ShiftRightSame(filter(windows.upper, taps) + bias, depth));
+    return narrow_blocks(shift_right(filter(windows.lower, taps, bias), depth),
+                         shift_right(filter(windows.upper, taps, bias), depth));
   };
   const auto step = [&](int x) HWY_ATTR {
     hwy::Prefetch(next[2] + x);
@@ -137,10 +143,10 @@ inline void filter_down(std::array<SplitRow, 4> rows, Span columns, SplitRow low
   const std::array highs = {rows[0].high, rows[1].high, rows[2].high, rows[3].high};
   const std::array lows = {rows[0].low, rows[1].low, rows[2].low, rows[3].low};
   for (int x = columns.begin; x < columns.end; x += kStep) {
-    const Both<Window> high_halves = windows_down(highs, x);
-    const Both<Window> low_halves = windows_down(lows, x);
-    const Split<Window> lower = {high_halves.lower, low_halves.lower};
-    const Split<Window> upper = {high_halves.upper, low_halves.upper};
+    const Both<Window> upper_bits = windows_down(highs, x);
+    const Both<Window> lower_bits = windows_down(lows, x);
+    const Split<Window> lower = {upper_bits.lower, lower_bits.lower};
+    const Split<Window> upper = {upper_bits.upper, lower_bits.upper};
     put_split_blocks(filter<kShift>(lower, kLow), filter<kShift>(upper, kLow), low, x);
     put_split_blocks(filter<kShift>(lower, kHigh), filter<kShift>(upper, kHigh), high, x);
   }
@@ -156,8 +162,8 @@ HWY_INLINE auto both_across(Row row, int x) {
 template <int kShift>
 HWY_INLINE void put_filtered(Both<Window> windows, Taps taps, int16_t* row, int x) {
   static_assert(kShift == 16, "the result is the upper half of each sum");
-  const I16 lower = as<int16_t>(filter(windows.lower, taps) + all(32768));
-  const I16 upper = as<int16_t>(filter(windows.upper, taps) + all(32768));
+  const I16 lower = as<int16_t>(filter(windows.lower, taps, all(32768)));
+  const I16 upper = as<int16_t>(filter(windows.upper, taps, all(32768)));
   put(hn::ConcatOdd(kTag<int16_t>, upper, lower), row + x);
 }
 
