@@ -1,5 +1,8 @@
 #include "base/memory.h"
 
+#include <sys/mman.h>
+
+#include <algorithm>
 #include <cstring>
 #include <new>
 
@@ -12,9 +15,14 @@
 namespace isobit {
 
 Bytes allocate_aligned(size_t size) {
-  constexpr std::align_val_t kAlign{kAlignment};
-  return {static_cast<std::byte*>(::operator new(size, kAlign)),
-          [](std::byte* block) { ::operator delete(block, kAlign); }};
+  // Faulting in small pages is a large part of a short run on many threads, so large blocks ask for huge
+  // ones. The last is completed only if that wastes little.
+  constexpr size_t kHugePage = 2 << 20;
+  if (const size_t rest = -size % kHugePage; rest <= size / 16) size += rest;
+  const std::align_val_t alignment{size >= kHugePage ? kHugePage : kAlignment};
+  auto* block = static_cast<std::byte*>(::operator new(size, alignment));
+  if (size >= kHugePage) ::madvise(block, size - size % kHugePage, MADV_HUGEPAGE);
+  return {block, [alignment](std::byte* bytes) { ::operator delete(bytes, alignment); }};
 }
 
 void stream_copy(std::byte* to, const std::byte* from, size_t size) {
@@ -43,9 +51,11 @@ std::byte* Scratch::take_bytes(size_t size) {
 
 void Scratch::reset() {
   overflow_.clear();
-  if (used_ > capacity_) {
-    block_ = allocate_aligned(used_);
-    capacity_ = used_;
+  // Enough for most kernels at 1080p, which then need not touch their memory twice, as overflow and as block.
+  constexpr size_t kLeastBlock = 4 << 20;
+  if (const size_t wanted = std::max(used_, kLeastBlock); wanted > capacity_) {
+    block_ = allocate_aligned(wanted);
+    capacity_ = wanted;
   }
   used_ = 0;
 }

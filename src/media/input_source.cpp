@@ -1,6 +1,7 @@
 #include "media/input_source.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <utility>
 
@@ -66,11 +67,19 @@ void InputSource::note_layout(const Layout& layout) {
 
 void InputSource::check_depth(const Plane& plane, int depth, int top, int rows) const {
   if (depth % 8 == 0) return;
+  // Several vectors' worth, so that no load waits for the one before.
+  constexpr int kLanes = 32;
+  std::array<uint16_t, kLanes> lanes{};
   uint16_t bits = 0;
   for (int y = top; y < top + rows; ++y) {
     const auto* row = plane.row<uint16_t>(y);
-    for (int x = 0; x < plane.width; ++x) bits |= row[x];
+    const auto* const end = row + plane.width;
+    for (; end - row >= kLanes; row += kLanes) {
+      for (int i = 0; i < kLanes; ++i) lanes[i] |= row[i];
+    }
+    for (; row < end; ++row) bits |= *row;
   }
+  for (const uint16_t lane : lanes) bits |= lane;
   if (bits >> depth == 0) return;
   input_->fail(
       "frame {} has a sample of {} bits, above the bit depth of {}; the depth or byte order is probably not "
