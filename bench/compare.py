@@ -7,7 +7,8 @@
 
 --vmaf times whole processes on the CPU; give it a build without CUDA. --libvmaf-cuda measures steady
 rates on up to 32 preloaded frames, and reports libvmaf's fastest way to take them. The two programs
-run in turn, and each figure is the median of its runs.
+run in turn, and each figure is the median of its runs. --energy adds the GPU's millijoules a frame; nothing
+else may use the GPU meanwhile.
 """
 
 import argparse
@@ -21,10 +22,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+
+import power
 
 HERE = Path(__file__).resolve().parent
 # The series to compare, where it is not named as its metric is.
@@ -46,6 +49,7 @@ class Measurement:
     frames: int  # Those that the mean covers.
     mean: float
     peak_mb: float | None = None
+    millijoules: float | None = None  # A frame.
 
 
 @dataclass(frozen=True)
@@ -221,7 +225,15 @@ class Comparison:
             methods = {"tool": partial(self.vmaf_process, vmaf, threads)}
             yield contest(setting, methods, partial(self.isobit_process, threads), self.runs)
 
-    def on_gpu(self, library: Path, driver: Path, places: list[str], seconds: float) -> Iterator[Row]:
+    def on_gpu(
+        self, library: Path, driver: Path, places: list[str], seconds: float, counter: power.Counter | None
+    ) -> Iterator[Row]:
+        def measure(command: Command, stdin: Path = Path(os.devnull)) -> Measurement:
+            if not counter:
+                return steady_rate(command, stdin)
+            rate, watts = power.watch(counter, partial(steady_rate, command, stdin), seconds)
+            return replace(rate, millijoules=1000 * watts / rate.fps)
+
         luma = self.scratch / "luma"
         with luma.open("wb") as file:
             pairs = zip(self.reference.luma_planes(), self.distorted.luma_planes(), strict=False)
@@ -230,16 +242,16 @@ class Comparison:
         shape = self.reference.width, self.reference.height, self.reference.depth
         for place in places:
             methods = {
-                method: partial(steady_rate, [driver, library, method, self.work.name, *shape, seconds], luma)
+                method: partial(measure, [driver, library, method, self.work.name, *shape, seconds], luma)
                 for method in METHODS[place]
             }
             bench = self.isobit_command(
                 "bench", "--fabric", "cuda", "--frames-on", place, "--seconds", seconds
             )
-            yield contest(f"CUDA, {place} frames", methods, partial(steady_rate, bench), self.runs)
+            yield contest(f"CUDA, {place} frames", methods, partial(measure, bench), self.runs)
 
 
-def steady_rate(command: Command, stdin: Path = Path(os.devnull)) -> Measurement:
+def steady_rate(command: Command, stdin: Path) -> Measurement:
     """Run `isobit bench` or the driver, whose reports agree in what is read here."""
     output = run(command, stdin).output
     # libvmaf prints a failed CUDA call on standard output, and may carry on.
@@ -265,8 +277,8 @@ def compile_driver(folder: Path) -> Path:
 
 def table(rows: list[Row]) -> str:
     """A Markdown table."""
-    titles = ["libvmaf fps", "isobit fps", "Ratio", "libvmaf mean", "isobit mean", "libvmaf MB", "isobit MB"]
-    cells = [["Setting", *titles]]
+    pairs = [f"{side} {unit}" for unit in ("mean", "MB", "mJ") for side in ("libvmaf", "isobit")]
+    cells = [["Setting", "libvmaf fps", "isobit fps", "Ratio", *pairs]]
     for row in rows:
         sides = row.libvmaf, row.isobit
         cells.append(
@@ -276,8 +288,11 @@ def table(rows: list[Row]) -> str:
                 f"{row.ratio:.2f}x",
                 *(f"{side.mean:.6f}" for side in sides),
                 *("" if side.peak_mb is None else f"{side.peak_mb:,.0f}" for side in sides),
+                *("" if side.millijoules is None else f"{side.millijoules:,.1f}" for side in sides),
             ]
         )
+    filled = [column for column in zip(*cells, strict=True) if any(column[1:])]
+    cells = [list(line) for line in zip(*filled, strict=True)]
     first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
     cells.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in widths)])
     lines = ([name.ljust(first), *map(str.rjust, rest, widths)] for name, *rest in cells)
@@ -306,6 +321,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     gpu.add_argument("--frames-on", nargs="+", choices=METHODS, default=list(METHODS))
     gpu.add_argument("--seconds", type=float, default=2, help="of each run (2)")
+    gpu.add_argument("--energy", action="store_true", help="read the first GPU's energy counter too")
     args = parser.parse_args()
     if not args.vmaf and not args.libvmaf_cuda:
         parser.error("give --vmaf, --libvmaf-cuda or both")
@@ -313,6 +329,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--metric is for the CPU alone")
     if min(args.runs, args.seconds, *args.threads) <= 0:
         parser.error("--runs, --seconds and --threads must be positive")
+    if args.energy:
+        args.seconds = max(args.seconds, power.LEAST_SECONDS)
     return args
 
 
@@ -329,7 +347,8 @@ def compare(args: argparse.Namespace, scratch: Path) -> None:
         if args.libvmaf_cuda:
             library = find_library(args.libvmaf_cuda)
             driver = args.driver or compile_driver(scratch)
-            rows.extend(comparison.on_gpu(library, driver, args.frames_on, args.seconds))
+            counter = power.nvml_counter() if args.energy else None
+            rows.extend(comparison.on_gpu(library, driver, args.frames_on, args.seconds, counter))
     finally:
         # A late failure should not cost the settings that finished.
         if rows:
