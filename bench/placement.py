@@ -89,11 +89,11 @@ def results_of(report: Any) -> Any:
 
 
 def compare(name: str, command: Callable[[], list[str]], fabrics: list[str], tries: int) -> bool:
-    """Prints a row. A fixed fabric is stopped once it has taken longer than auto, and has thus lost."""
+    """Prints a row. A fixed fabric is stopped once it has taken a fifth longer than auto, and has thus lost."""
     best: dict[str, Run] = {}
 
     def attempt(fabric: str) -> None:
-        limit = None if fabric == "auto" else best["auto"].seconds + 0.05
+        limit = None if fabric == "auto" else 1.2 * best["auto"].seconds + 0.05
         new = run([*command(), "--fabric", fabric, *(["--explain"] if fabric == "auto" else [])], limit)
         old = best.get(fabric)
         if old is None or old.report is None or (new.report is not None and new.seconds < old.seconds):
@@ -164,8 +164,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--ladder",
         nargs="+",
+        action="append",
+        default=[],
         metavar="FILE",
-        help="a source and its floors, to pack too; --pack has no floors",
+        help="a source and any floors, to pack too; --pack has no floors",
     )
     parser.add_argument(
         "--pair",
@@ -225,9 +227,10 @@ def main() -> int:
         for reference, encode in options.pair:
             score = [options.isobit, "score", reference, encode, *work]
             passed.append(cell(f"score {Path(encode).name}", score.copy))
-        if options.ladder:
-            floors = [word for floor in options.ladder[1:] for word in ("--floor", floor)]
-            passed.append(cell("pack the ladder", pack(options.ladder[0], *floors, *work)))
+        for master, *rungs in options.ladder:
+            floors = [word for rung in rungs for word in ("--floor", rung)]
+            command = pack(master, *floors, *(work if rungs else []))
+            passed.append(cell(f"pack {Path(master).name} + {len(rungs)}", command))
     return 0 if all(passed) else 1
 
 
