@@ -63,17 +63,23 @@ SoftDouble operator*(const SoftDouble& a, const SoftDouble& b) {
   return SoftDouble::round(((top << 22) + (middle >> 10)) | U64(inexact), a.exponent + b.exponent + 42);
 }
 
+// Long division. A digit is guessed from below, short by less than 1.4, so the remainder stays under twice
+// the divisor and what a shift pushes out of it cancels.
 SoftDouble operator/(const SoftDouble& a, const SoftDouble& b) {
-  constexpr int kSteps = 56;
-  const Variable<uint64_t> quotient(0);
-  const Variable<uint64_t> remainder(a.significand);
-  for_range(0, kSteps, 1, [&](U32 /*step*/) {
-    const U64 rest = remainder.get();
-    const Bool fits = rest >= b.significand;
-    quotient.set(quotient.get() << 1 | U64(fits));
-    remainder.set(select(fits, rest - b.significand, rest) << 1);
-  });
-  return SoftDouble::round(quotient.get() << 1 | U64(remainder.get() != 0), a.exponent - b.exponent - kSteps);
+  constexpr int kDigitBits = 11;
+  constexpr int kDigits = 5;
+  const U32 inverse = U32(1U << 31) / ((high(b.significand) >> 5) + 1);
+  U64 quotient = 0;
+  U64 remainder = a.significand;
+  for (int i = 0; i < kDigits; ++i) {
+    const U32 digit = (high(remainder) >> 6) * inverse >> (30 - kDigitBits);
+    quotient = (quotient << kDigitBits) + U64(digit);
+    remainder = (remainder << kDigitBits) - U64(digit) * b.significand;
+  }
+  quotient += U64(remainder >= b.significand);
+  const Bool inexact = remainder != 0 && remainder != b.significand;
+  return SoftDouble::round(quotient << 1 | U64(inexact),
+                           a.exponent - b.exponent - (kDigits * kDigitBits + 1));
 }
 
 U32 truncated_difference(U32 minuend, const SoftDouble& x) {

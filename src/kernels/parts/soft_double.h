@@ -28,7 +28,6 @@ struct SoftDouble {
 };
 
 SoftDouble operator*(const SoftDouble& a, const SoftDouble& b);
-// A loop of 56 steps.
 SoftDouble operator/(const SoftDouble& a, const SoftDouble& b);
 // max(0, minuend - x), with the difference rounded to a double and then down. The minuend is below 2^31,
 // and x is at least 2^-64.
