@@ -10,7 +10,8 @@ namespace {
 using namespace wave;
 
 constexpr int kRadius = 2;
-constexpr int kThreads = 128;
+// The wider tile spends less on its margins, and takes up to 21 KiB of local memory.
+int threads_for(const Limits& limits) { return limits.local_bytes >= 32 << 10 ? 256 : 128; }
 
 // round_shift(blur, bits) of signed inputs of up to 16 bits and a sign.
 I32 blur(const Line& in, int centre, int bits) {
@@ -23,11 +24,11 @@ I32 blur(const Line& in, int centre, int bits) {
   return round_shift(middle * (tap0 / 2) + inner * (tap1 / 2) + outer * (tap2 / 2) + (outer >> 1), 15);
 }
 
-void record_motion(int depth) {
+void record_motion(int depth, int threads) {
   const StackArgument older = StackArgument::input();
   const StackArgument newer = StackArgument::input();
   const Memory sums = Memory::output();
-  const Tile tile(kThreads, kRadius);
+  const Tile tile(threads, kRadius);
   const TileSamples older_samples(tile, depth > 8 ? 2 : 1);
   const TileSamples newer_samples(tile, depth > 8 ? 2 : 1);
   const TileWords words(tile);
@@ -57,10 +58,12 @@ void record_motion(int depth) {
 
 void Motion::wave(Schedule& schedule) const {
   const int depth = schedule.format().depth;
+  const int threads = threads_for(schedule.limits());
   const Stack newer = schedule.reference(0);
   schedule.launch(
-      cached_program(fmt::format("motion_depth{}", depth), kThreads, [&] { record_motion(depth); }),
-      Tile::grid(kThreads, newer, schedule.frames()),
+      cached_program(fmt::format("motion_depth{}_threads{}", depth, threads), threads,
+                     [&] { record_motion(depth, threads); }),
+      Tile::grid(threads, newer, schedule.frames()),
       Arguments(schedule.reference(0, distance_), newer, BufferId::kSums, newer.width, newer.height));
 }
 
