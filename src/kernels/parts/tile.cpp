@@ -57,9 +57,9 @@ void TileSamples::fetch(const StackArgument& stack, U32 plane) const {
   }
 }
 
-Line TileSamples::column() const {
+Line TileSamples::column(U32 zero) const {
   const U32 start = tile_.left - Tile::kMargin;
-  const U32 x = min(mirrored(start + thread_id(), tile_.width) - start, U32(tile_.threads - 1));
+  const U32 x = min(mirrored(start + thread_id(), tile_.width) - start, U32(tile_.threads - 1)) | zero;
   Line samples;
   for (uint32_t row = 0; row < rows_; ++row) {
     samples.push_back(memory_.load(sample_bytes_, x * sample_bytes_, row * tile_.threads * sample_bytes_));
@@ -79,11 +79,11 @@ void TileWords::put(const Line& column) const {
   for (int row = 0; row < Tile::kRows; ++row) memory_.store(4, column[row], offset, row * pitch_);
 }
 
-Line TileWords::window() const {
+Line TileWords::window(U32 zero) const {
+  const U32 start = (tile_.row * pitch_ + tile_.run * 16) | zero;
   Line words;
   for (uint32_t group = 0; group < (Tile::kRun + 2 * Tile::kMargin) / 4; ++group) {
-    const Line four =
-        memory_.load_words(4, tile_.row * pitch_ + tile_.run * 16, group / 2 * 16 + group % 2 * half_);
+    const Line four = memory_.load_words(4, start, group / 2 * 16 + group % 2 * half_);
     words.insert(words.end(), four.begin(), four.end());
   }
   return words;

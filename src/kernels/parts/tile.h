@@ -45,8 +45,8 @@ class TileSamples {
 
   // A barrier must follow.
   void fetch(const StackArgument& stack, wave::U32 plane) const;
-  // This thread's column. Element radius + i is of row i.
-  Line column() const;
+  // This thread's column. Element radius + i is of row i. The loads wait for a Pacer's zero.
+  Line column(wave::U32 zero = 0) const;
 
  private:
   const Tile& tile_;
@@ -63,7 +63,7 @@ class TileWords {
   // Takes this thread's column of kRows. A barrier must follow.
   void put(const Line& column) const;
   // This thread's run with both margins. Element kMargin + i is of output i; unused ones cost nothing.
-  Line window() const;
+  Line window(wave::U32 zero = 0) const;
 
  private:
   const Tile& tile_;

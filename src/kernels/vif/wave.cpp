@@ -1,11 +1,13 @@
 // One launch a scale. A workgroup filters a tile of the reference once and of each distorted video in turn,
 // sums the statistic, and writes its part of the next scale.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 
 #include <fmt/core.h>
 
+#include "kernels/parts/pacer.h"
 #include "kernels/parts/tally.h"
 #include "kernels/parts/tile.h"
 #include "kernels/parts/videos.h"
@@ -19,8 +21,8 @@ namespace {
 using namespace wave;
 using vif::Filter;
 
-// Devices with less get tiles of 192 threads. Vulkan's compilers cannot be told to spare registers, and leave
-// room on a core for only one workgroup of 256.
+// Devices with less get paced programs. Unpaced, NVIDIA's Vulkan compiler takes over 160 registers a thread,
+// and leaves room on a core for only one workgroup.
 constexpr uint32_t kAmpleLocalBytes = 96 << 10;
 
 struct Variant {
@@ -29,8 +31,9 @@ struct Variant {
   size_t limits;
   bool whole_limits;
   VideoLoop loop;
+  bool paced;
   // A tile has 8 rows of 16 fewer outputs.
-  int threads;
+  int threads = 256;
 
   bool is_last() const { return scale == Vif::kScales - 1; }
   // At least what the program takes: a column of two tiles of samples, three of words and the shrinker's for
@@ -161,11 +164,11 @@ class ScaleProgram {
     }));
   }
 
-  void put_moments(const TileWords& words, const Line& p, const Line& q) const {
+  Line filter_products(const Line& p, const Line& q) const {
     const Line products = generate(static_cast<int>(p.size()), [&](int i) { return p[i] * q[i]; });
-    words.put(generate(Tile::kRows, [&](int i) {
+    return generate(Tile::kRows, [&](int i) {
       return convolve_wide(products, tile_.radius + i, filter_, 2 * (variant_.depth - 8));
-    }));
+    });
   }
 
   Line means() const {
@@ -173,8 +176,7 @@ class ScaleProgram {
     return generate(Tile::kRun, [&](int i) { return convolve(window, Tile::kMargin + i, filter_); });
   }
 
-  Line covariances(const TileWords& words, const Line& mean_p, const Line& mean_q) const {
-    const Line window = words.window();
+  Line covariances(const Line& window, const Line& mean_p, const Line& mean_q) const {
     return generate(Tile::kRun, [&](int i) {
       return convolve_wide(window, Tile::kMargin + i, filter_, 16) -
              high(mul_wide(mean_p[i], mean_q[i]) + (1U << 31));
@@ -184,12 +186,12 @@ class ScaleProgram {
   void filter_reference(U32 frame) {
     const Line x = ref_samples_.column();
     put_means(x);
-    put_moments(squares_, x, x);
+    squares_.put(filter_products(x, x));
     if (next_) next_->shrinker.put(x);
     barrier();
     if (next_) next_->shrinker.write(next_->ref, frame);
     ref_means_ = means();
-    const Line variances = covariances(squares_, ref_means_, ref_means_);
+    const Line variances = covariances(squares_.window(pacer_.after(ref_means_)), ref_means_, ref_means_);
     flat_count_ = tile_.inside;
     denominator_ = 0;
     for (int i = 0; i < Tile::kRun; ++i) {
@@ -203,16 +205,17 @@ class ScaleProgram {
   U32 log_over_noise(I32 variance) const { return vif::log_over_noise(table_, U32(variance + vif::kNoise)); }
 
   std::vector<vif::Moments> filter_distorted(U32 plane) const {
-    const Line y = dis_samples_.column();
+    const Line y = dis_samples_.column(pacer_.after(std::array{denominator_, flat_count_}));
     put_means(y);
-    put_moments(squares_, y, y);
+    const Line squares = filter_products(y, y);
+    squares_.put(squares);
     if (next_) next_->shrinker.put(y);
-    put_moments(crosses_, ref_samples_.column(), y);
+    crosses_.put(filter_products(ref_samples_.column(pacer_.after(squares)), y));
     barrier();
     if (next_) next_->shrinker.write(next_->dis, plane);
     const Line dis_means = means();
-    const Line b = covariances(squares_, dis_means, dis_means);
-    const Line c = covariances(crosses_, ref_means_, dis_means);
+    const Line b = covariances(squares_.window(pacer_.after(dis_means)), dis_means, dis_means);
+    const Line c = covariances(crosses_.window(pacer_.after(b)), ref_means_, dis_means);
     std::vector<vif::Moments> pixels(Tile::kRun);
     for (int i = 0; i < Tile::kRun; ++i) pixels[i] = {ref_variances_[i], max(I32(b[i]), I32(0)), I32(c[i])};
     return pixels;
@@ -227,7 +230,7 @@ class ScaleProgram {
     tally_.add(Vif::kFlatCount, flat_count_);
     tally_.add(Vif::kFlatVariance, flat_variance);
     tally_.add(Vif::kDenominator, denominator_);
-    const Line numerators = vif::sum_information(pixels, limits_, table_);
+    const Line numerators = vif::sum_information(pixels, limits_, table_, pacer_);
     for (size_t i = 0; i < numerators.size(); ++i)
       tally_.add(static_cast<int>(Vif::kNumerator + i), numerators[i]);
   }
@@ -240,6 +243,7 @@ class ScaleProgram {
   const Memory sums_ = Memory::output();
   const Tile tile_{variant_.threads, filter_.radius};
   const U32 videos_ = argument();
+  const Pacer pacer_{variant_.paced};
   std::vector<vif::GainLimit> limits_;
   std::optional<Next> next_;
 
@@ -259,8 +263,8 @@ class ScaleProgram {
 
 const Program& scale_program(const Variant& v) {
   const std::string name =
-      fmt::format("vif{}_depth{}_{}{}_threads{}{}", v.scale, v.depth, v.whole_limits ? "whole" : "limits",
-                  v.limits, v.threads, v.loop.suffix());
+      fmt::format("vif{}_depth{}_{}{}_threads{}{}{}", v.scale, v.depth, v.whole_limits ? "whole" : "limits",
+                  v.limits, v.threads, v.paced ? "_paced" : "", v.loop.suffix());
   return cached_program(name, v.threads, [&] { ScaleProgram(v).record(); });
 }
 
@@ -278,11 +282,12 @@ void Vif::wave(Schedule& schedule) const {
                     gain_limits_.size(),
                     whole,
                     VideoLoop(schedule),
-                    schedule.limits().local_bytes >= kAmpleLocalBytes ? 256 : 192};
+                    schedule.limits().local_bytes < kAmpleLocalBytes};
     while (variant.threads > 64 && variant.local_bytes() > schedule.limits().local_bytes)
       variant.threads -= 64;
     const Extent grid = Tile::grid(variant.threads, ref, schedule.frames());
     Arguments arguments(ref, dis, table, BufferId::kSums, ref.width, ref.height, schedule.videos());
+    Pacer::pass(variant.paced, arguments);
     for (const double limit : gain_limits_) vif::GainLimit::pass(limit, whole, arguments);
     if (!variant.is_last()) {
       ref = schedule.scratch_stack(ref.width / 2, ref.height / 2, 2, schedule.frames());

@@ -87,8 +87,8 @@ U32 GainLimit::signal(U32 a) const {
 // Let c^2 = q a + r. In units of 1/a, the doubles' g c and g g a lie at r - E and r - 2E above q, with
 // E = kEpsilon c^2/a, and their roundings move them by less than 2^-50 (c^2 + a b) < 2^-18 a. So where r
 // clears all that, they are q and a bit.
-Unlimited split_by_quotient(const Moments& pixel, Bool& certain) {
-  const I32 a = max(pixel.a, I32(kNoise));
+Unlimited split_by_quotient(const Moments& pixel, Bool& certain, U32 zero) {
+  const I32 a = max(pixel.a, I32(zero | kNoise));
   const F32 inverse = reciprocal(F32(a));
   const I32 guess(F32(pixel.c) * F32(pixel.c) * inverse);
   // Below 2^44 in size. Adding 768 rounds to a multiple of 2^-14, which undoes the shift. The corrected
@@ -116,7 +116,7 @@ Unlimited split_exactly(const Moments& pixel) {
 }
 
 std::vector<U32> sum_information(std::span<const Moments> pixels, std::span<const GainLimit> limits,
-                                 const Memory& table) {
+                                 const Memory& table, const Pacer& pacer) {
   std::vector<Variable<uint32_t>> sums;
   for (size_t i = 0; i < limits.size(); ++i) sums.emplace_back(0);
   const auto add = [&](const Moments& pixel, const Unlimited& split, Bool counts) {
@@ -127,10 +127,12 @@ std::vector<U32> sum_information(std::span<const Moments> pixels, std::span<cons
   };
 
   U32 doubtful = 0;
+  U32 zero = 0;
   for (size_t i = 0; i < pixels.size(); ++i) {
     const Bool counts = pixels[i].a >= kNoise && min(pixels[i].b, pixels[i].c) > 0;
     Bool certain;
-    const Unlimited split = split_by_quotient(pixels[i], certain);
+    if (i > 0 && i % 2 == 0) zero = pacer.after(std::array{sums[0].get()});
+    const Unlimited split = split_by_quotient(pixels[i], certain, zero);
     add(pixels[i], split, counts && certain);
     doubtful = select(counts && !certain, doubtful | 1U << i, doubtful);
   }

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/parts/pacer.h"
 #include "kernels/parts/soft_double.h"
 #include "kernels/schedule.h"
 #include "wave/builder.h"
@@ -44,13 +45,14 @@ struct Unlimited {
   wave::U32 signal;
   wave::U32 rest;
 };
-// Quick, and right where it sets `certain`: at all but about one pixel in 20,000.
-Unlimited split_by_quotient(const Moments& pixel, wave::Bool& certain);
+// Quick, and right where it sets `certain`: at all but about one pixel in 20,000. It waits for a Pacer's
+// zero.
+Unlimited split_by_quotient(const Moments& pixel, wave::Bool& certain, wave::U32 zero = 0);
 // Slow, and always right.
 Unlimited split_exactly(const Moments& pixel);
 
 // For each limit, the sum of the numerator's terms over up to 32 pixels.
 std::vector<wave::U32> sum_information(std::span<const Moments> pixels, std::span<const GainLimit> limits,
-                                       const wave::Memory& table);
+                                       const wave::Memory& table, const Pacer& pacer);
 
 }  // namespace isobit::kernels::vif
