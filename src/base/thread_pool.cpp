@@ -105,7 +105,11 @@ std::future<void> ThreadPool::submit(std::function<void()> task) {
 void ThreadPool::parallel_for(size_t count, const std::function<void(size_t)>& body) {
   const auto loop = std::make_shared<SharedLoop>(count, body);
   for (size_t helper = 1; helper < std::min(count, workers_.size()); ++helper) {
-    submit([loop] { loop->help(); });
+    // Ahead of the waiting tasks: the caller is held up, and is often what feeds them, as a reader is.
+    std::unique_lock lock(mutex_);
+    tasks_.emplace_front([loop] { loop->help(); });
+    lock.unlock();
+    wake_.notify_one();
   }
   loop->finish();
 }

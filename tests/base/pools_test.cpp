@@ -1,6 +1,9 @@
 #include <atomic>
+#include <cstring>
+#include <latch>
 
 #include "base/frame.h"
+#include "base/memory.h"
 #include "base/thread_pool.h"
 #include "support/support.h"
 
@@ -19,6 +22,40 @@ TEST(ThreadPool, CarriesExceptionsToTheCaller) {
   EXPECT_THROW(pool.submit([] { throw InputError("task"); }).get(), InputError);
   EXPECT_THROW(pool.parallel_for(8, [](size_t i) { i == 5 ? throw InputError("loop") : void(); }),
                InputError);
+}
+
+TEST(ThreadPool, HelpsALoopBeforeWaitingTasks) {
+  std::latch busy(2);
+  std::latch loop_started(1);
+  std::latch helped(1);
+  std::atomic<bool> task_ran = false;
+  ThreadPool pool(2);
+  for (std::latch* gate : {&loop_started, &helped}) {
+    pool.submit([&, gate] {
+      busy.count_down();
+      gate->wait();
+    });
+  }
+  busy.wait();
+  pool.submit([&] { task_ran = true; });
+  pool.parallel_for(2, [&](size_t i) {
+    if (i == 0) {
+      loop_started.count_down();
+      helped.wait();
+    } else {
+      EXPECT_FALSE(task_ran);
+      helped.count_down();
+    }
+  });
+}
+
+TEST(Memory, BlocksAroundAHugePageAreAlignedAndWhole) {
+  constexpr size_t kHugePage = 2 << 20;
+  for (const size_t size : {size_t{1}, kHugePage - 1, kHugePage, kHugePage + 1, 3 * kHugePage - 4096}) {
+    const Bytes block = allocate_aligned(size);
+    EXPECT_EQ(reinterpret_cast<uintptr_t>(block.get()) % (size > 1 ? kHugePage : kAlignment), 0) << size;
+    std::memset(block.get(), 1, size);
+  }
 }
 
 TEST(FramePool, ReusesMemoryOnlyAfterTheLastCopyDies) {
