@@ -4,6 +4,7 @@
 #include <new>
 #include <span>
 
+#include "base/shortage.h"
 #include "base/version.h"
 #include "fabric/interop.h"
 
@@ -33,10 +34,8 @@ Failure current_failure() noexcept try { throw; } catch (const StatusError& erro
   return {ISOBIT_BAD_USAGE, error.what()};
 } catch (const DeviceError& error) {
   return {ISOBIT_DEVICE_FAULT, error.what()};
-} catch (const std::bad_alloc&) {
-  return {ISOBIT_OUT_OF_MEMORY, "out of memory"};
 } catch (const std::exception& error) {
-  return {ISOBIT_INTERNAL, error.what()};
+  return {shortage_of(error) != nullptr ? ISOBIT_OUT_OF_MEMORY : ISOBIT_INTERNAL, explain(error)};
 } catch (...) {
   return {ISOBIT_INTERNAL, "an unknown exception"};
 }

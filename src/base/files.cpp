@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdlib>
@@ -12,6 +13,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/shortage.h"
 
 namespace isobit {
 namespace {
@@ -94,14 +96,26 @@ bool is_standard_output(const fs::path& path) {
 std::string read_file(const fs::path& path, size_t limit) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (file.fd < 0) fail(path, "open");
+  const auto require_within_limit = [&](size_t size) {
+    if (size > limit) throw InputError("{}: larger than the limit of {} bytes", path.string(), limit);
+  };
   std::string contents;
+  const auto reserve = [&](size_t size) {
+    require_memory(size, path.string() + ": reading it");
+    contents.reserve(size);
+  };
+  if (struct stat status{}; ::fstat(file.fd, &status) == 0 && S_ISREG(status.st_mode)) {
+    require_within_limit(status.st_size);
+    reserve(status.st_size);
+  }
   std::array<char, 1 << 16> chunk;
   for (ssize_t count = 0; (count = ::read(file.fd, chunk.data(), chunk.size())) != 0;) {
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) fail(path, "read");
+    const size_t size = contents.size() + count;
+    require_within_limit(size);
+    if (size > contents.capacity()) reserve(std::max(size, 2 * contents.capacity()));
     contents.append(chunk.data(), count);
-    if (contents.size() > limit)
-      throw InputError("{}: larger than the limit of {} bytes", path.string(), limit);
   }
   return contents;
 }

@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <new>
 
 #include <isobit/isobit.hpp>
 
 #include "base/error.h"
+#include "base/shortage.h"
 #include "cli/commands.h"
 #include "cli/vmaf.h"
 
@@ -44,10 +44,7 @@ int main(int argc, char** argv) try {
 } catch (const isobit::api::Error& error) {
   isobit::cli::complain(error.what());
   return error.status() == ISOBIT_BAD_USAGE ? 2 : 1;
-} catch (const std::bad_alloc&) {
-  isobit::cli::complain("out of memory");
-  return 1;
 } catch (const std::exception& error) {
-  isobit::cli::complain(error.what());
+  isobit::cli::complain(isobit::explain(error));
   return 1;
 }

@@ -14,6 +14,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/shortage.h"
 #include "cli/commands.h"
 #include "cli/interrupt.h"
 #include "compat/arguments.h"
@@ -182,7 +183,7 @@ int run_vmaf(int argc, char** argv) try {
   }
   return 0;
 } catch (const std::exception& error) {
-  compat::report_error(error.what());
+  compat::report_error(explain(error));
   return kFailed;
 }
 

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/shortage.h"
 #include "media/decoding.h"
 #include "media/geometry.h"
 #include "media/input_source.h"
@@ -151,6 +152,11 @@ class CompressedSource final : public InputSource {
 std::unique_ptr<Source> open_compressed(std::unique_ptr<Input> input, const std::string& extension,
                                         const OpenOptions& options) {
   if (const std::string reason = why_no_ffmpeg(); !reason.empty()) {
+    // The loader gives no number for its error, and two of its messages speak of mapping.
+    if (reason.find(" map ") != std::string::npos) {
+      throw MemoryError(fmt::format("{}: cannot load FFmpeg's libraries, probably for lack of memory: {}",
+                                    input->name(), reason.substr(0, reason.find(';'))));
+    }
     input->fail("anything but Y4M and raw video needs FFmpeg's libraries: {}", reason);
   }
   return std::make_unique<CompressedSource>(std::move(input), extension, options);

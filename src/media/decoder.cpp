@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "base/shortage.h"
 #include "media/hardware.h"
 
 namespace isobit::media {
@@ -61,6 +62,9 @@ Owned<AVCodecContext> open_codec(Input& input, const AVStream& stream, const Cod
     set_film_grain(input, *codec, options.film_grain);
   }
   if (const int code = av().avcodec_open2(codec.get(), decoder, nullptr); code < 0) {
+    if (session == nullptr && (code == AVERROR(ENOMEM) || code == AVERROR(EAGAIN)))
+      throw MemoryError(input.name() +
+                        ": cannot start its decoder: out of memory, or at the limit of threads");
     input.fail("cannot be decoded as {}: {}", name, log.cause(code));
   }
   return codec;

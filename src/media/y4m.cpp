@@ -119,6 +119,9 @@ class Y4mSource final : public UncompressedSource {
   bool start_frame(int64_t frame) override {
     const std::string_view start = input_->peek(kBareFrameLine.size());
     if (start.empty()) return false;
+    if (start == "FRAME\r")
+      throw DeadEnd("damaged: frame {} follows a CR LF; it was written or copied as text, not as binary",
+                    frame);
     if (!kBareFrameLine.starts_with(start) && start != "FRAME ") {
       throw DeadEnd("damaged: frame {} does not start with FRAME; the data may not be {}, as the header says",
                     frame, info_.format.describe());

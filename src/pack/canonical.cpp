@@ -4,6 +4,8 @@
 #include <limits>
 
 #include "base/error.h"
+#include "base/json_extent.h"
+#include "base/shortage.h"
 #include "pack/index.h"
 
 namespace isobit::pack {
@@ -55,6 +57,7 @@ std::string plain_string(std::string_view text) {
 
 Json parse_canonical(std::string_view text) {
   check_extent(text);
+  require_memory(JsonExtent(text).tree_bytes, "reading the package's JSON");
   Json value = Json::parse(text, nullptr, false);
   if (!value.is_object() || !is_plain(value) || canonical(value) != text) {
     throw InputError("it is not canonical JSON");

@@ -31,7 +31,8 @@ const Floor& find_floor(const Index& index, const std::string& wanted) {
 void write_output(const std::string& path, const std::function<void(const ByteSink&)>& produce) {
   const bool standard = is_standard_output(path);
   if (standard || is_pipe_or_device(path)) {
-    const OpenFile direct(standard ? ::dup(STDOUT_FILENO) : ::open(path.c_str(), O_WRONLY | O_CLOEXEC), path);
+    const OpenFile direct(standard ? ::dup(STDOUT_FILENO) : ::open(path.c_str(), O_WRONLY | O_CLOEXEC),
+                          path == "-" ? "standard output" : path);
     return produce([&](std::string_view bytes) { direct.write(bytes); });
   }
   require_outside_packages(path);

@@ -10,6 +10,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/json_extent.h"
+#include "base/shortage.h"
 #include "report/digest.h"
 #include "report/json.h"
 #include "report/overview.h"
@@ -25,6 +27,7 @@ constexpr double kMostReal = 1e30;
 constexpr double kMostSeconds = 1e12;
 constexpr uint64_t kMostCount = uint64_t{1} << 40;
 constexpr size_t kMostItems = 4096;
+constexpr int kMostDepth = 32;
 constexpr uint64_t kAny = std::numeric_limits<uint64_t>::max();
 
 // A value and its place in the document. Each call throws InputError if it is not what the call takes it for.
@@ -217,9 +220,14 @@ void read_document(const Member& document, Part& part) {
 }  // namespace
 
 Part read_part(std::string_view text, const std::string& name) {
+  const JsonExtent extent(text);
+  if (extent.depth > kMostDepth)
+    throw InputError("{}: not a report: it is not JSON, or nested too deeply", name);
+  require_memory(extent.tree_bytes, name + ": reading it");
   const Json json = Json::parse(text, nullptr, false);
   if (json.is_discarded())
-    throw InputError("{}: not a report: it is {}", name, text.empty() ? "empty" : "cut short, or not JSON");
+    throw InputError("{}: not a report: it is {}", name,
+                     text.empty() ? "empty" : "cut short, or not JSON in UTF-8");
   const Member document(json, "");
   if (!document.has("format") || !document.has("results"))
     throw InputError("{}: not a report of isobit score", name);

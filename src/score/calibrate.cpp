@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <map>
 #include <set>
+#include <system_error>
 
 #include "base/error.h"
 #include "plan/costs/store.h"
@@ -46,16 +48,22 @@ class RawFile {
     std::ofstream file(path(), std::ios::binary);
     for (size_t done = 0; done < bytes; done += block.size())
       file.write(block.data(), static_cast<std::streamsize>(std::min(block.size(), bytes - done)));
+    if (file.flush()) return;
+    const std::string cause = std::generic_category().message(errno);
+    remove();
+    throw InputError("{}: cannot write a trial clip: {}; TMPDIR can name another folder", path(), cause);
   }
   RawFile(const RawFile&) = delete;
-  ~RawFile() {
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
-  }
+  ~RawFile() { remove(); }
 
   std::string path() const { return folder_ + "/clip.yuv"; }
 
  private:
+  void remove() const {
+    std::error_code ignored;
+    fs::remove_all(folder_, ignored);
+  }
+
   std::string folder_;
 };
 

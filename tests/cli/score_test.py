@@ -101,6 +101,7 @@ class Refusals(ProgramTest):
             ("missing.y4m", "No such file"),
             (self.write("empty.y4m", b""), "empty"),
             (self.write("cut.y4m", y4m(8)[:-100]), "frame 7"),
+            (self.write("text.y4m", y4m(8).replace(b"\n", b"\r\n")), "copied as text"),
             (self.write("junk.mp4", b"junk" * 999), "junk.mp4"),
             (self.write("huge.y4m", b"YUV4MPEG2 W99999 H99999 F25:1\nFRAME\n"), "16384"),
         ]:

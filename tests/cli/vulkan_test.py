@@ -49,6 +49,48 @@ class Vulkan(ProgramTest):
             (fallback,) = self.run_with_fault(function)["fallbacks"]
             self.assertRegex(fallback, f"the CPU finished the run.*{cause}")
 
+    def after_losing_the_device(self, *arguments):
+        """The command's standard error."""
+        shutil.copy(os.environ["FAULTY_LOADER"], self.folder / "libvulkan.so.1")
+        with self.own_loader(FAULT="vkQueueSubmit"):
+            done = self.isobit(*arguments, "--fabric", "vulkan")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertIn(b"the device was lost", done.stderr)
+        return done.stderr.decode()
+
+    def test_vmaf_finishes_without_a_lost_device(self):
+        vmaf = [
+            "vmaf",
+            "-r",
+            "ref.y4m",
+            "-d",
+            "dis.y4m",
+            "-n",
+            "--feature",
+            "motion",
+            "--feature",
+            "psnr",
+            "--csv",
+        ]
+        self.run_on_vulkan()
+        self.assertIn("the CPU finished", self.after_losing_the_device(*vmaf, "-o", "lost.csv"))
+        self.isobit(*vmaf, "-o", "cpu.csv", "--fabric", "cpu")
+        self.assertEqual((self.folder / "lost.csv").read_text(), (self.folder / "cpu.csv").read_text())
+
+    def test_pack_and_verify_record_a_lost_device(self):
+        self.isobit("pack", "--source", "ref.y4m", "-o", "cpu", "--fabric", "cpu")
+        for command in [["pack", "-o", "lost"], ["verify", "lost"]]:
+            self.after_losing_the_device(*command, "--source", "ref.y4m", "--json", "out.json")
+            run = json.loads((self.folder / "out.json").read_text())["run"]
+            self.assertIn("the device was lost", run["fallbacks"][0])
+        self.assertEqual(*[(self.folder / name / "receipt.json").read_text() for name in ("lost", "cpu")])
+
+    def test_calibrate_leaves_out_what_a_lost_device_did_not_time(self):
+        calibrate = ["calibrate", "--quick", "--size", "64x48", "--metric", "psnr", "--costs", "costs.json"]
+        self.assertIn("psnr is not timed on vulkan:0", self.after_losing_the_device(*calibrate))
+        fabrics = json.loads((self.folder / "costs.json").read_text())["fabrics"]
+        self.assertEqual([name for name in fabrics if "psnr" in fabrics[name]["steps"]], ["cpu"])
+
     def test_damaged_pipelines_are_compiled_again(self):
         self.run_on_vulkan()
         kept = list((self.folder / ".cache/isobit/pipelines").iterdir())

@@ -1,11 +1,15 @@
 """Catalogues as spreadsheets save them, and the calls that score a title in ranges. None needs Ray."""
 
+import io
 import json
+from pathlib import Path
+from unittest import mock
 
 from videos import FEATURES, VideoTest
 
 import isobit
-from isobit.cluster import read_catalogue
+from isobit.cluster import Outcome, Progress, Title, read_catalogue
+from isobit.cluster.__main__ import main
 
 
 class Catalogues(VideoTest):
@@ -18,6 +22,19 @@ class Catalogues(VideoTest):
             [path.removeprefix(f"{self.folder}/") for path in (title.reference, *title.encodes)]
             for title in self.read(*arguments, **options)
         ]
+
+    def test_a_title_that_the_locale_cannot_print(self):
+        def finish(_catalogue, progress, **_options):
+            progress(Progress((Outcome(Title("Zoë", "a", ("b",)), Path("a.json")),), 1, 1, 0, 0, 0))
+            return []
+
+        output = io.TextIOWrapper(io.BytesIO(), "ascii")
+        with (
+            mock.patch("isobit.cluster.__main__.score_catalogue", finish),
+            mock.patch.multiple("sys", stdout=output, argv=["cluster", "titles.csv", "-o", "out"]),
+        ):
+            self.assertEqual(main(), 0)
+        self.assertEqual(output.buffer.getvalue(), b"Zo\\xeb: a.json\n")
 
     def test_encodings_separators_and_line_ends(self):
         for encoding in "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252":

@@ -1,6 +1,7 @@
 """python -m isobit.cluster. Exit status: 0 done, 1 bad input or a title that failed, 2 bad usage."""
 
 import argparse
+import io
 import sys
 import time
 from pathlib import Path
@@ -67,6 +68,9 @@ class _Printer:
 
 def main() -> int:
     arguments = _parse()
+    # A title may have letters that the locale lacks. Standard error does this by default.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         catalogue, encoding = arguments.pop("catalogue"), arguments.pop("encoding")
         outcomes = score_catalogue(catalogue, encoding=encoding, progress=_Printer(), **arguments)

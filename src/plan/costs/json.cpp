@@ -7,6 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/json_extent.h"
+#include "base/shortage.h"
 #include "plan/costs/table.h"
 #include "plan/placement.h"
 
@@ -108,12 +110,12 @@ std::optional<std::string> id_of(const std::string& key) try {
 }
 
 Json parse_json(std::string_view text) try {
-  return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > kMostDepth) throw InputError("it is nested too deeply");
-    return true;
-  });
+  const JsonExtent extent(text);
+  if (extent.depth > kMostDepth) throw InputError("it is nested too deeply");
+  require_memory(extent.tree_bytes, "reading the table of costs");
+  return Json::parse(text);
 } catch (const Json::parse_error& error) {
-  throw InputError("it is not JSON, from byte {}", error.byte);
+  throw InputError("it is not JSON in UTF-8, from byte {}", error.byte);
 } catch (const Json::exception&) {
   throw InputError("it has a number that is out of range");
 }
