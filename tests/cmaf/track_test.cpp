@@ -1,8 +1,7 @@
-#include <random>
-
 #include "cmaf/cuts.h"
 #include "cmaf/manifests.h"
-#include "fuzz/movie.h"
+#include "cmaf/pieces.h"
+#include "sample_movie.h"
 #include "support/support.h"
 
 namespace isobit::cmaf {
@@ -10,28 +9,6 @@ namespace {
 
 using ::testing::HasSubstr;
 using namespace std::string_literals;
-
-std::string entry(std::string_view type, const std::string& boxes) {
-  return box(type, std::string(kEntrySizeOffset, '\0') + words({0x400030}) + std::string(50, '\0') + boxes);
-}
-
-// Four H.264 frames in two chunks, with 64-bit offsets and sizes. All are marked as keys, and two are IDR.
-std::string movie(uint32_t edit_start = 10) {
-  const std::string key = words({2}) + "\x65x";
-  const std::string other = words({2}) + "\x41x";
-  const std::string stbl = box("stsd", words({0, 1}) + entry("avc1", box("avcC", "\x01\x64\x00\x1f\xff"s))) +
-                           box("stts", words({0, 1, 4, 10})) + box("ctts", words({0, 1, 4, 10})) +
-                           box("stsc", words({0, 2, 1, 3, 1, 2, 1, 1})) + box("stsz", words({0, 6, 4})) +
-                           box("co64", words({0, 2, 0, 22, 0, 16}));
-  const std::string mdia = box("mdhd", words({0, 0, 0, 250})) + box("hdlr", words({0, 0}) + "vide") +
-                           box("minf", box("stbl", stbl));
-  const std::string trak =
-      box("tkhd", words({3, 0, 0, 7}) + std::string(68, '\0')) +
-      box("edts", box("elst", words({0, 2, 500, ~0U, 0x10000, 160, edit_start, 0x10000}))) +
-      box("mdia", mdia);
-  return words({1}) + "mdat" + words({0, 40}) + other + key + other + key +
-         box("moov", box("mvhd", words({0, 0, 0, 1000})) + box("trak", trak));
-}
 
 TEST(Track, FindsSamplesAndTheKeysThatStandAlone) {
   const Track track = read_track(File::in_memory(movie()));
@@ -45,18 +22,16 @@ TEST(Track, FindsSamplesAndTheKeysThatStandAlone) {
               HasSubstr("hides 1"));
 }
 
-TEST(Track, DamageIsRefusedOrRoundTrips) {
+TEST(Track, EveryTruncationIsRefused) {
   const std::string whole = movie();
   const File file = File::in_memory(whole);
-  std::mt19937 random(1);
-  for (const std::string& seed : {whole, fuzz::rewrite(file, read_track(file))}) {
-    ASSERT_TRUE(fuzz::movie(seed));
-    for (size_t at = 0; at < seed.size(); ++at) {
-      EXPECT_FALSE(fuzz::movie(seed.substr(0, at)));
-      std::string damaged = seed;
-      damaged[at] = static_cast<char>(random());
-      fuzz::movie(damaged);
-    }
+  const Track track = read_track(file);
+  std::string fragmented = write_header(track);
+  write_piece(file, track.samples, {}, [&](std::string_view bytes) { fragmented += bytes; });
+  for (const std::string_view bytes : {std::string_view(whole), std::string_view(fragmented)}) {
+    EXPECT_EQ(read_track(File::in_memory(bytes)).samples.size(), 4);
+    for (size_t size = 0; size < bytes.size(); ++size)
+      EXPECT_THROW(read_track(File::in_memory(bytes.substr(0, size))), InputError) << size;
   }
 }
 

@@ -1,5 +1,4 @@
 #include <cstdint>
-#include <random>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -10,7 +9,6 @@
 #include "codec/base_frame.h"
 #include "codec/entropy.h"
 #include "codec/refinement.h"
-#include "fuzz/piece.h"
 #include "pieces.h"
 #include "support/support.h"
 
@@ -244,27 +242,6 @@ TEST(Stream, TakesTheLargestLevelsAndVectors) {
   const std::string samples = decode(base_of(2, values, kMaxQuantiser)).base;
   EXPECT_EQ(samples.substr(0, 16), std::string(8, '\xff') + std::string(8, '\0'));
   EXPECT_EQ(samples.substr(384), std::string(256, '\0') + std::string(128, '\x80'));
-}
-
-TEST(Stream, SurvivesMutations) {
-  const Coded coded = pinned();
-  Data good;
-  append(good, coded.piece.frames, 1);
-  append(good, coded.base.size(), 2);
-  good.insert(good.end(), coded.base.begin(), coded.base.end());
-  good.insert(good.end(), coded.refinement.begin(), coded.refinement.end());
-  ASSERT_TRUE(fuzz::piece(good));
-
-  constexpr int kTrials = 3000;
-  std::mt19937 random(3);
-  int accepted = 0;
-  for (int trial = 0; trial < kTrials; ++trial) {
-    Data input = good;
-    for (int i = 0; i <= trial % 3; ++i)
-      input[random() % input.size()] ^= static_cast<std::byte>(1 + random() % 255);
-    accepted += fuzz::piece(input);
-  }
-  EXPECT_LT(accepted, kTrials / 20);
 }
 
 }  // namespace

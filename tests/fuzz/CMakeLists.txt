@@ -1,50 +1,19 @@
-option(ISOBIT_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+# docs/fuzzing.md says how to use these.
+add_library(fuzz_targets STATIC codec.cpp costs.cpp model.cpp mutate.cpp options.cpp package.cpp report.cpp wave.cpp
+            y4m.cpp ../codec/pieces.cpp)
+target_include_directories(fuzz_targets PUBLIC ..)
+target_compile_definitions(fuzz_targets PRIVATE ISOBIT_PACKAGES="${PROJECT_SOURCE_DIR}/tests/packages")
+target_compile_options(fuzz_targets PUBLIC -O0)
+target_link_libraries(fuzz_targets PUBLIC isobit_api isobit_compat)
 
-# Without the option the targets are only declared, so that the linter knows how to compile them.
-if(NOT ISOBIT_FUZZ)
-  add_library(fuzz_target OBJECT EXCLUDE_FROM_ALL target.cpp)
-  target_compile_definitions(fuzz_target PRIVATE ISOBIT_READER=text)
-  target_link_libraries(fuzz_target PRIVATE isobit_wave)
-  add_library(fuzz_piece OBJECT EXCLUDE_FROM_ALL piece.cpp)
-  target_link_libraries(fuzz_piece PRIVATE isobit_codec)
-  add_library(fuzz_package OBJECT EXCLUDE_FROM_ALL package.cpp)
-  target_compile_definitions(fuzz_package PRIVATE ISOBIT_READER=index)
-  target_link_libraries(fuzz_package PRIVATE isobit_pack)
-  add_library(fuzz_costs OBJECT EXCLUDE_FROM_ALL costs.cpp)
-  target_link_libraries(fuzz_costs PRIVATE isobit_plan)
-  add_library(fuzz_report OBJECT EXCLUDE_FROM_ALL report.cpp)
-  target_link_libraries(fuzz_report PRIVATE isobit_report)
-  return()
+add_executable(test_fuzz seeded_test.cpp)
+target_link_libraries(test_fuzz PRIVATE fuzz_targets test_support)
+gtest_discover_tests(test_fuzz TEST_PREFIX fuzz. DISCOVERY_MODE PRE_TEST)
+
+add_library(fuzz_entry OBJECT EXCLUDE_FROM_ALL libfuzzer.cpp)
+target_link_libraries(fuzz_entry PRIVATE fuzz_targets)
+
+find_program(ISOBIT_FUZZ_CLANG clang++ DOC "The compiler that instruments and links isobit-fuzz")
+if(ISOBIT_FUZZ_CLANG AND NOT ISOBIT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  include(libfuzzer.cmake)
 endif()
-
-set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-target_compile_options(isobit_wave PUBLIC -O1 -g1 -fsanitize=fuzzer-no-link ${sanitizers})
-target_link_options(isobit_wave PUBLIC ${sanitizers})
-foreach(reader text binary)
-  add_executable(fuzz_${reader} target.cpp)
-  target_compile_definitions(fuzz_${reader} PRIVATE ISOBIT_READER=${reader})
-  target_link_libraries(fuzz_${reader} PRIVATE isobit_wave)
-  target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
-endforeach()
-
-# The layers that use isobit_wave inherit its instrumentation.
-add_executable(fuzz_piece piece.cpp)
-target_link_libraries(fuzz_piece PRIVATE isobit_codec)
-target_link_options(fuzz_piece PRIVATE -fsanitize=fuzzer)
-
-target_compile_options(isobit_cmaf PUBLIC -O1 -g1 -fsanitize=fuzzer-no-link ${sanitizers})
-target_link_options(isobit_cmaf PUBLIC ${sanitizers})
-foreach(reader index movie)
-  add_executable(fuzz_${reader} package.cpp)
-  target_compile_definitions(fuzz_${reader} PRIVATE ISOBIT_READER=${reader})
-  target_link_libraries(fuzz_${reader} PRIVATE isobit_pack)
-  target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
-endforeach()
-
-add_executable(fuzz_costs costs.cpp)
-target_link_libraries(fuzz_costs PRIVATE isobit_plan)
-target_link_options(fuzz_costs PRIVATE -fsanitize=fuzzer)
-
-add_executable(fuzz_report report.cpp)
-target_link_libraries(fuzz_report PRIVATE isobit_report)
-target_link_options(fuzz_report PRIVATE -fsanitize=fuzzer)

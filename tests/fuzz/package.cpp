@@ -1,7 +1,96 @@
-#include "index.h"
-#include "movie.h"
+// Any file of a package but its base: an index, a receipt, a claim without its signature, or MP4. What is
+// read is written the same again.
+#include "../cmaf/sample_movie.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "cmaf/pieces.h"
+#include "fuzz/target.h"
+#include "pack/claim.h"
 
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  isobit::fuzz::ISOBIT_READER({reinterpret_cast<const char*>(data), size});
-  return 0;
+namespace isobit::fuzz {
+namespace {
+
+using namespace pack;
+
+std::string sample(const std::string& name) { return read_file(ISOBIT_PACKAGES "/" + name, 1 << 20); }
+
+bool is_index(std::string_view input) {
+  Index index;
+  if (!succeeds<InputError>([&] { index = read_index(input); })) return false;
+  require(write_index(index) == input, "a round trip changes no index");
+  index.write_manifests();
+  merkle_root(index, {blake3(input), std::ssize(input)});
+  return true;
 }
+
+// It is signed here, or nothing past the signature would be reached.
+bool is_claim(std::string_view input) {
+  static const Key key = Key::read_private(ISOBIT_PACKAGES "/test-key");
+  static const Receipt receipt = read_receipt(sample("format-1/receipt.json"));
+  if (!input.ends_with("}\n") || input.find("measurement") == std::string_view::npos) return false;
+  const std::string text = fmt::format("{},\"signature\":\"{}\"}}\n", input.substr(0, input.size() - 2),
+                                       key.sign(fmt::format("isobit claim 1\n{}", input)));
+  Claim claim;
+  if (!succeeds<InputError>([&] { claim = read_claim(text, receipt); })) return false;
+  measurement_text(claim);
+  return true;
+}
+
+// In the form of a package: a header, and one piece.
+std::string rewrite(const cmaf::File& file, const cmaf::Track& track) {
+  const std::string header = cmaf::write_header(track);
+  std::string piece;
+  cmaf::write_piece(file, track.samples, {}, [&](std::string_view bytes) { piece += bytes; });
+  cmaf::read_header(header);
+  cmaf::read_piece(cmaf::File::in_memory(piece), {});
+  return header + piece;
+}
+
+bool is_floor(std::string_view input) {
+  const cmaf::File file = cmaf::File::in_memory(input);
+  cmaf::Track track;
+  if (!succeeds<InputError>([&] { track = cmaf::read_track(file); })) return false;
+  const std::string written = rewrite(file, track);
+  const cmaf::File again = cmaf::File::in_memory(written);
+  require(rewrite(again, cmaf::read_track(again)) == written, "a round trip changes no track");
+  return true;
+}
+
+bool run(std::string_view input) {
+  if (input.starts_with('{'))
+    return is_index(input) || is_claim(input) || succeeds<InputError>([&] { read_receipt(input); });
+  return is_floor(input) || succeeds<InputError>([&] { cmaf::read_header(input); }) ||
+         succeeds<InputError>([&] { cmaf::read_piece(cmaf::File::in_memory(input), {}); });
+}
+
+Seeds seeds() {
+  using namespace std::string_literals;
+  using cmaf::box;
+  using cmaf::entry;
+  using cmaf::words;
+  const std::string claim = sample("format-1-claim.json");
+  const std::string index = sample("format-1/index.json");
+  Seeds all = {index, sample("format-1/receipt.json"), claim.substr(0, claim.find(",\"signature\"")) + "}\n"};
+  const std::vector<std::string> objects = read_index(index).floors.front().paths();
+  for (size_t i = 0; i < 2; ++i) all.push_back(sample("format-1/" + objects[i]));
+  all.push_back(all[3] + all[4] + sample("format-1/" + objects[2]));
+
+  const std::string colour = box("colr", "nclx" + words({0x90010, 0x90000}));
+  const std::string hevc = box("hvcC", "\x01\x01\x60\0\0\0\xb0\0\0\0\0\0\x5d"s + std::string(10, '\3'));
+  for (const std::string& movie :
+       {cmaf::movie(), cmaf::movie_of(entry("hvc1", hevc), words({2}) + "\x26x", words({2}) + "\x02x"),
+        cmaf::movie_of(entry("av01", box("av1C", "\x81\x04\x4c\0"s) + colour), "\x12\0\x32\2\x10x"s,
+                       "\x32\4\x30xxx"),
+        cmaf::movie_of(entry("vp09", box("vpcC", "\1\0\0\0\x02\x29\xa2\x09\x12\x09\0\0"s)), "\x82xxxxx",
+                       "\x86xxxxx")}) {
+    const cmaf::File file = cmaf::File::in_memory(movie);
+    all.insert(all.end(), {movie, rewrite(file, cmaf::read_track(file))});
+  }
+  return all;
+}
+
+}  // namespace
+
+const Target kPackage = {"package", seeds, run};
+
+}  // namespace isobit::fuzz

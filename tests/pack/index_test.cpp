@@ -1,7 +1,3 @@
-#include "fuzz/index.h"
-
-#include <random>
-
 #include "metrics/arithmetic.h"
 #include "metrics/registry.h"
 #include "pack/package.h"
@@ -12,26 +8,15 @@ namespace {
 
 std::string sample() { return Folder(ISOBIT_SAMPLE_PACKAGE).read(kIndexFile, kMostIndexBytes); }
 
-TEST(Index, DamageIsRefusedOrRoundTrips) {
-  const std::string whole = sample();
-  ASSERT_TRUE(fuzz::index(whole));
-  std::mt19937 random(1);
-  const std::string_view characters = "0019ae-.\"[]{},: \\\x7f";
-  for (int trial = 0; trial < 500; ++trial) {
-    std::string damaged = whole;
-    damaged.replace(random() % whole.size(), random() % 2, 1, characters[random() % characters.size()]);
-    fuzz::index(damaged);
-  }
-}
-
 TEST(Index, OnlyTheCanonicalTextIsRead) {
   const std::string whole = sample();
   const std::string_view format = "\"format\":1";
   for (const char* other : {"\"format\":1.0", "\"format\": 1", "\"format\":true", "\"format\":1,\"format\":1",
                             "\"format\":1,\"g\":1", "\"format\":18446744073709551617"}) {
-    EXPECT_FALSE(fuzz::index(std::string(whole).replace(whole.find(format), format.size(), other))) << other;
+    EXPECT_THROW(read_index(std::string(whole).replace(whole.find(format), format.size(), other)), InputError)
+        << other;
   }
-  EXPECT_FALSE(fuzz::index(std::string(1 << 20, '[')));
+  EXPECT_THROW(read_index(std::string(1 << 20, '[')), InputError);
 }
 
 TEST(Arithmetic, EveryMetricHasAVersion) {

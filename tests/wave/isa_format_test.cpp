@@ -1,7 +1,6 @@
 #include <cstring>
-#include <random>
 
-#include "fuzz/readers.h"
+#include "isa_samples.h"
 #include "isa_support.h"
 #include "wave/isa/binary.h"
 #include "wave/occupancy.h"
@@ -10,25 +9,6 @@ namespace isobit::wave::isa {
 namespace {
 
 using testing::HasSubstr;
-
-constexpr std::string_view kSample = R"(.kernel row_sad  ; A comment.
-.registers 10
-.workgroup_size 64, 1, 1
-    mov r4, sr_thread_id_x
-    mov_imm r6, 1.5
-    loop
-        ucmp_le p1, r3, r4
-        break p1
-        device_load_u8.cached r8, r7  # Another.
-        @!p0 isub r8, r8, r9
-        call step
-    endloop
-    atomic_cas r2, r6, r7, .device
-    halt
-step: iadd r4, r4, r6
-    return
-.end
-)";
 
 Words words_of(const std::string& bytes, size_t offset, size_t count) {
   Words words(count);
@@ -62,32 +42,10 @@ TEST(Binary, ReadsAStrippedModuleWithUpstreamsMetadataOffset) {
   EXPECT_EQ(write_binary(assemble(disassemble(read_binary(upstream, "s.wbin")), "s.wave")), bytes);
 }
 
-// A kernel for each instruction that is not control flow.
-Module every_instruction() {
-  Module module = assemble(kSample, "s.wave");
-  std::mt19937 random(1);
-  for (const Definition& definition : definitions()) {
-    if (definition.action >= Action::kIf && definition.action < Action::kFence) continue;
-    Kernel& kernel = module.kernels.emplace_back(kernel_of("nop|halt", 32));
-    kernel.name = "k_" + definition.mnemonic;
-    if (definition.is_extension() && definition.action != Action::kCompute)
-      kernel.parameters = {Parameter::kOutput, Parameter::kScalar};
-    kernel.code[0] = {&definition, {}, definition.opcode == 0x3F ? 0 : static_cast<uint32_t>(random() % 8)};
-    for (size_t i = 0; i < definition.operands.size(); ++i) {
-      const Operand::Kind kind = definition.operands[i].kind;
-      if (kind == Operand::kBuffer || kind == Operand::kScalar) continue;
-      kernel.code[0].operands[i] =
-          random() % (kind == Operand::kPredicate || kind == Operand::kScope ? 4 : 28);
-    }
-  }
-  return module;
-}
-
-TEST(Binary, EveryInstructionRoundTripsAndRuns) {
+TEST(Binary, EveryInstructionRoundTrips) {
   const Module module = every_instruction();
   const std::string bytes = write_binary(module);
   EXPECT_EQ(write_binary(assemble(disassemble(read_binary(bytes, "a.wbin")), "a.wave")), bytes);
-  EXPECT_TRUE(fuzz::binary(bytes));
 }
 
 TEST(Assembler, ErrorsGiveFileLineAndCause) {
@@ -114,27 +72,10 @@ TEST(Assembler, ErrorsGiveFileLineAndCause) {
     EXPECT_THAT(test::message_of<InputError>([&] { kernel_of(item.first); }), HasSubstr(item.second));
 }
 
-TEST(Readers, RefuseEveryTruncationAndSurviveMutations) {
+TEST(Binary, EveryTruncationIsRefused) {
   const std::string bytes = write_binary(assemble(kSample, "s.wave"));
   for (size_t size = 0; size < bytes.size(); ++size)
-    EXPECT_FALSE(fuzz::binary(bytes.substr(0, size))) << size;
-
-  std::mt19937 random(2);
-  const auto mutated = [&](std::string input) {
-    for (uint32_t count = 1 + random() % 2; count > 0; --count) {
-      char& victim = input[random() % input.size()];
-      victim =
-          random() % 2 == 0 ? input[random() % input.size()] : static_cast<char>(victim ^ 1 << random() % 8);
-    }
-    return input;
-  };
-  const Module all = every_instruction();
-  int accepted = 0;
-  for (int i = 0; i < 1500; ++i) {
-    const Module seed{{all.kernels[i % 3 == 0 ? 0 : random() % all.kernels.size()]}};
-    accepted += int{fuzz::binary(mutated(write_binary(seed)))} + int{fuzz::text(mutated(disassemble(seed)))};
-  }
-  EXPECT_THAT(accepted, testing::AllOf(testing::Gt(200), testing::Lt(2800)));
+    EXPECT_THROW(read_binary(bytes.substr(0, size), "s.wbin"), InputError) << size;
 }
 
 TEST(Occupancy, FollowsTheEquationAndTheOtherLimits) {

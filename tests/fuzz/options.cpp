@@ -1,0 +1,139 @@
+// Options, one on a line: the library's as NAME=VALUE, or after a line "vmaf" the arguments of that program.
+// Where the library's give a small raw format, a clip of it is scored, and every score must be finite.
+#include "api/options.h"
+
+#include <getopt.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "compat/arguments.h"
+#include "compat/messages.h"
+#include "fuzz/target.h"
+#include "kernels/clip.h"
+#include "metrics/registry.h"
+#include "metrics/text.h"
+
+namespace isobit::fuzz {
+namespace {
+
+using Lines = std::vector<std::string_view>;
+
+constexpr int kFrames = 2;
+constexpr int kMostSide = 256;
+
+void score(const metrics::Suite& suite, const Format& format) {
+  static ThreadPool threads(1);
+  metrics::Collector collector(suite, format);
+  FramePool pool(format);
+  const kernels::Clip clip =
+      kernels::paint_clip(kernels::Pattern::kEnhanced, 1, kFrames, 1, [&] { return pool.take(); });
+  Scratch scratch;
+  std::vector<std::vector<uint64_t>> sums;
+  for (const auto& kernel : suite.kernels()) sums.push_back(kernels::run_simd(*kernel, clip, scratch));
+  for (size_t frame = 0; frame < kFrames; ++frame) {
+    std::vector<std::span<const uint64_t>> row;
+    row.reserve(sums.size());
+    for (const std::span<const uint64_t> all : sums)
+      row.push_back(all.subspan(frame * all.size() / kFrames, all.size() / kFrames));
+    collector.add(row);
+  }
+  for (const metrics::Series& series : std::move(collector).finish(0, kFrames, threads).series)
+    require(std::ranges::all_of(series.values, [](double x) { return std::isfinite(x); }),
+            "scores are finite");
+}
+
+void run_library(const Lines& lines) {
+  isobit_options given;
+  for (const std::string_view line : lines) {
+    const metrics::Assignment item(line);
+    const std::string value(item.value.value_or(""));
+    const isobit_status status =
+        isobit_options_set(&given, std::string(item.name).c_str(), item.value ? value.c_str() : nullptr);
+    if (status == ISOBIT_BAD_USAGE) throw UsageError("{}", isobit_last_error());
+    require(status == ISOBIT_OK, "an option is taken, or is bad usage");
+  }
+  const library::Options options = library::Options::from(&given);
+  const metrics::Suite suite = options.make_suite();
+  const media::RawFormat& raw = options.files.raw;
+  if (std::min(raw.width, raw.height) == 0 || std::max(raw.width, raw.height) > kMostSide) return;
+  const Format format{raw.width, raw.height, Chroma::k420, std::max(raw.depth, 8)};
+  score(suite.for_video(format, 25), format);
+}
+
+void run_vmaf(const Lines& lines) {
+  std::vector<std::string> words(lines.begin(), lines.end());
+  std::vector<char*> argv(words.size() + 1);
+  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+  opterr = 0;
+  compat::set_level(compat::Level::kError);
+  const compat::Arguments arguments = compat::parse_arguments(static_cast<int>(words.size()), argv.data());
+  for (const compat::ModelArgument& asked : arguments.models) {
+    compat::Model model(asked.source);
+    for (const auto& [extractor, options] : asked.overloads) model.overload(extractor, options);
+  }
+  for (const auto& [extractor, options] : arguments.features)
+    const compat::Request request(extractor, options);
+}
+
+bool run(std::string_view input) {
+  // So that no input writes a file, or reads one outside the current folder.
+  for (const char* word : {"/", "heatmaps_path"}) {
+    if (input.find(word) != std::string_view::npos) return false;
+  }
+  const Lines lines = metrics::split(input, '\n');
+  return succeeds<Error>([&] { lines.front() == "vmaf" ? run_vmaf(lines) : run_library(lines); });
+}
+
+// A request for each option that has values to choose from.
+std::vector<std::string> requests_of(const metrics::Extractor& extractor) {
+  using metrics::Option;
+  std::vector<std::string> requests = {std::string(extractor.name)};
+  for (const Option& option : extractor.options) {
+    if (!option.is_implemented() || option.type == Option::kText) continue;
+    const std::string value = option.type == Option::kFlag     ? "true"
+                              : option.type == Option::kChoice ? std::string(option.choices.back())
+                                                               : fmt::format("{}", option.fallback);
+    const std::string request = fmt::format("{}={}={}", extractor.name, option.name, value);
+    if (succeeds<UsageError>([&] { metrics::parse_metric(request); })) requests.push_back(request);
+  }
+  return requests;
+}
+
+Seeds seeds() {
+  Seeds all = {
+      "metric=psnr\nfail-under=psnr_y.mean=30\nfabric=cuda:1\noptimize=energy\nplace=psnr=cpu\ncosts="
+      "c\nexplain",
+      "metric=ssim\nmeter=false\ndecode=gpu\nthreads=3\nframes=10:20\nallow_empty\nno-seek=1\npair="
+      "time\noffset=-2",
+      "metric=psnr\noffset=auto\nsubsample=5\nscale=640x360\ncrop\nallow-damage\nno-film-grain\npixel-format="
+      "422",
+      "metric=psnr\nmetric=motion\nstrict\nwidth=17\nheight=9\nbit-depth=10",
+      "vmaf\n-r\na\n-d\nb\n-w\n64\n-h\n0x30\n-p\n420\n-b\n10\n-n\n--feature\nadm=adm_enhn_gain_limit=1.5x:y="
+      "1",
+      "vmaf\n-ra\n-db\n-nq\n--json\n--output=c\n--subsample=2\n--frame_cnt=9\n--threads=2\n--fabric=vulkan:0",
+  };
+  // Netflix's models may be missing.
+  for (const char* with_model :
+       {"model=v0:name=a:disable_clip:adm.adm_enhn_gain_limit=1.2\nmodel=phone",
+        "model=name=b:version=vmaf_v0.6.1neg:enable_transform=true", "model=v1\nwidth=256\nheight=216",
+        "vmaf\n-ra\n-db\n--aom_ctc=v7.0",
+        "vmaf\n-ra\n-db\n-m\nversion=vmaf_v0.6.1:name=c:vif.vif_enhn_gain_limit=1"}) {
+    if (run(with_model)) all.emplace_back(with_model);
+  }
+  for (const metrics::Extractor& extractor : metrics::extractors()) {
+    for (const std::string& request : requests_of(extractor)) {
+      const std::string small = "metric=" + request + "\nwidth=66\nheight=49";
+      const std::string large = "metric=" + request + "\nwidth=224\nheight=176";
+      all.push_back(run(small) ? small : run(large) ? large : "metric=" + request);
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+const Target kOptions = {"options", seeds, run};
+
+}  // namespace isobit::fuzz

@@ -1,0 +1,44 @@
+// A fuzz target for each parser (docs/fuzzing.md). libFuzzer and the seeded tests run the same functions.
+#pragma once
+
+#include <array>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace isobit::fuzz {
+
+using Seeds = std::vector<std::string>;
+
+struct Target {
+  std::string_view name;
+  // Inputs that it accepts, the same on every call.
+  Seeds (*seeds)();
+  // Gives whether the parser accepts the input, and puts what it accepts to use. Throws only for a fault of
+  // ours.
+  bool (*run)(std::string_view input);
+};
+
+// Each is defined in the file of its name.
+extern const Target kCodec, kCosts, kModel, kOptions, kPackage, kReport, kWave, kY4m;
+
+inline constexpr std::array kTargets = {&kCodec,   &kCosts,  &kModel, &kOptions,
+                                        &kPackage, &kReport, &kWave,  &kY4m};
+
+inline void require(bool holds, const char* rule) {
+  if (!holds) throw std::logic_error(std::string("broken: ") + rule);
+}
+
+// False if the action throws a Refusal.
+template <class Refusal, class Action>
+bool succeeds(const Action& action) {
+  try {
+    action();
+  } catch (const Refusal&) {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace isobit::fuzz
