@@ -18,7 +18,7 @@ namespace isobit::kernels::HWY_NAMESPACE {
 // A running sum of dot_pairs.
 class PairSum {
  public:
-  PairSum() = default;
+  HWY_INLINE PairSum() : PairSum(hn::Zero(kTag<int32_t>)) {}
 
 #if HWY_ARCH_X86
   HWY_INLINE explicit PairSum(Vector<int32_t> start) : sum_(start) {}

@@ -80,7 +80,7 @@ template <int kScale>
 HWY_NOINLINE void find_covariances(const WordPlane& plane, int y, int span, const Line& first_means,
                                    const Line& second_means, Line& out) {
   for (int x = 0; x < span; x += kBlock) {
-    Quad start;
+    Quad start = quad_of(0);
 #pragma GCC unroll 4
     for (int phase = 0; phase < 4; ++phase) start[phase] = less_means(first_means, second_means, x, phase);
     const auto [high, low] = filter<kScale>(std::array{start, quad_of(kLowStart)}, [&](size_t half, int i) {
