@@ -12,7 +12,9 @@ namespace {
 
 // The format sets no limit, but a file without line ends must not be read whole.
 constexpr size_t kMaxLine = 1 << 16;
+constexpr int64_t kMaxSmallFrame = 4096;
 constexpr std::string_view kBareFrameLine = "FRAME\n";
+constexpr std::string_view kTaggedFrameStart = "FRAME ";
 
 std::optional<int64_t> parse_count(std::string_view text) {
   int64_t value = 0;
@@ -122,18 +124,38 @@ class Y4mSource final : public UncompressedSource {
     if (start == "FRAME\r")
       throw DeadEnd("damaged: frame {} follows a CR LF; it was written or copied as text, not as binary",
                     frame);
-    if (!kBareFrameLine.starts_with(start) && start != "FRAME ") {
+    if (!kBareFrameLine.starts_with(start) && start != kTaggedFrameStart) {
       throw DeadEnd("damaged: frame {} does not start with FRAME; the data may not be {}, as the header says",
                     frame, info_.format.describe());
+    }
+    if (stride_ > 0 && start == kTaggedFrameStart && !input_->allows_damage()) {
+      input_->fail(
+          "frame {} has tags that the first and the last lack, so its frames were miscounted; give it "
+          "through a pipe",
+          frame);
     }
     if (!read_line()) fail_truncated(frame);
     return true;
   }
 
-  bool is_bare_at(int64_t position) const {
+  std::string frame_start_at(int64_t position) const {
     std::string line(kBareFrameLine.size(), '\0');
     iovec whole{line.data(), line.size()};
-    return input_->read_at(position, {&whole, 1}) && line == kBareFrameLine;
+    return input_->read_at(position, {&whole, 1}) ? line : "";
+  }
+
+  // Whether no frame has tags. Tags could add up to whole frames and so go unseen in the size. For all but
+  // small frames that is unlikely, so only the ends are read, and start_frame() refuses what they miss.
+  bool is_untagged(int64_t start, int64_t bytes, int64_t stride) const {
+    const int64_t last = start + bytes - stride;
+    if (bytes % stride != 0 || frame_start_at(start) != kBareFrameLine ||
+        frame_start_at(last) != kBareFrameLine)
+      return false;
+    for (int64_t at = start + stride; at < last && stride <= kMaxSmallFrame; at += stride) {
+      if (const std::string found = frame_start_at(at); found != kBareFrameLine)
+        return found != kTaggedFrameStart;
+    }
+    return true;
   }
 
   // Finds a cut at once, not after the frames before it have been scored.
@@ -142,7 +164,7 @@ class Y4mSource final : public UncompressedSource {
     const int64_t bytes = input_->size().value_or(0) - start;
     const int64_t stride = std::ssize(kBareFrameLine) + frame_bytes();
     if (bytes == 0) input_->fail("has no frames");
-    if (bytes % stride == 0 && is_bare_at(start) && is_bare_at(start + bytes - stride)) stride_ = stride;
+    if (is_untagged(start, bytes, stride)) stride_ = stride;
     if (stride_ > 0 || input_->allows_damage()) {
       info_.frames = bytes / stride;
       return;

@@ -113,12 +113,14 @@ Seeds seeds() {
       "vmaf\n-r\na\n-d\nb\n-w\n64\n-h\n0x30\n-p\n420\n-b\n10\n-n\n--feature\nadm=adm_enhn_gain_limit=1.5x:y="
       "1",
       "vmaf\n-ra\n-db\n-nq\n--json\n--output=c\n--subsample=2\n--frame_cnt=9\n--threads=2\n--fabric=vulkan:0",
+      "vmaf\n-ra\n-db\n-n\n--xml\n--csv\n--sub\n--frame_skip_ref=1\n--frame_skip_dist=2\n--cpumask=3\n--"
+      "gpumask=1",
   };
   // Netflix's models may be missing.
   for (const char* with_model :
        {"model=v0:name=a:disable_clip:adm.adm_enhn_gain_limit=1.2\nmodel=phone",
         "model=name=b:version=vmaf_v0.6.1neg:enable_transform=true", "model=v1\nwidth=256\nheight=216",
-        "vmaf\n-ra\n-db\n--aom_ctc=v7.0",
+        "vmaf\n-ra\n-db\n--aom_ctc=v7.0", "vmaf\n-ra\n-db\n--nflx_ctc=v1.0",
         "vmaf\n-ra\n-db\n-m\nversion=vmaf_v0.6.1:name=c:vif.vif_enhn_gain_limit=1"}) {
     if (run(with_model)) all.emplace_back(with_model);
   }

@@ -57,6 +57,19 @@ TEST_F(Uncompressed, RandomClipsComeBackFromFilesAndPipes) {
   }
 }
 
+TEST_F(Uncompressed, TagsAsLongAsAFrameAreNotCountedAsOne) {
+  const auto clip = [&](int side) {
+    const std::string samples(side * side * 3 / 2, 'a');
+    const std::string tags = " X" + std::string(samples.size() + 4, 'x');
+    return write("a",
+                 fmt::format("YUV4MPEG2 W{0} H{0}\nFRAME\n{1}FRAME{2}\n{1}FRAME\n{1}", side, samples, tags));
+  };
+  const Video small = read_all(clip(2));
+  EXPECT_EQ(small.frames, 3);
+  EXPECT_EQ(small.info.frames, 3);
+  EXPECT_THAT(refusal(clip(64)), HasSubstr("frame 1 has tags"));
+}
+
 TEST_F(Uncompressed, LargeFramesAreSplitOverThreads) {
   // One needs no padding; the other has more rows in a band than one system call takes.
   for (const Format format : {Format{1024, 520, Chroma::k420, 10}, Format{101, 4001, Chroma::k444, 8}}) {
