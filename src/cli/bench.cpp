@@ -1,8 +1,9 @@
 #include "score/bench.h"
 
-#include <charconv>
 #include <memory>
+#include <tuple>
 
+#include "api/value.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/bench_kernel.h"
@@ -21,23 +22,12 @@ struct Options {
   std::string json;
 };
 
-void parse_size(const std::string& text, Format& format) {
-  const char* end = text.data() + text.size();
-  format.width = format.height = 0;
-  const char* stop = std::from_chars(text.data(), end, format.width).ptr;
-  if (*stop == 'x') stop = std::from_chars(stop + 1, end, format.height).ptr;
-  if (stop != end || std::min(format.width, format.height) < 1 ||
-      std::max(format.width, format.height) > kMaxDimension) {
-    throw UsageError("--size {}: expected WIDTHxHEIGHT, each from 1 to {}", text, kMaxDimension);
-  }
-}
-
 void run(Options& options) {
   using score::FramesOn;
   score::BenchOptions& bench = options.bench;
   if (bench.reference.empty() != bench.distorted.empty()) throw UsageError("bench takes two files, or none");
   if (options.size.empty()) options.size = options.kernel.name == "search" ? "256x144" : "1920x1080";
-  parse_size(options.size, bench.format);
+  std::tie(bench.format.width, bench.format.height) = library::Value{"size", {}, options.size}.size();
   bench.fabric = plan::FabricName::parse(options.work.fabric);
   bench.threads = options.work.threads;
   bench.frames_on = options.frames_on == "device"   ? FramesOn::kDevice

@@ -5,14 +5,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <charconv>
 #include <filesystem>
 #include <memory>
+#include <tuple>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "api/value.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/commands.h"
@@ -29,15 +29,10 @@ struct Arguments {
   std::string costs;
 };
 
-Format parse_size(const std::string& text) {
+Format format_of(const std::string& size) {
   Format format;
-  const char* end = text.data() + text.size();
-  const char* by = std::from_chars(text.data(), end, format.width).ptr;
-  const bool whole = by != end && *by == 'x' && std::from_chars(by + 1, end, format.height).ptr == end;
-  if (whole && std::min(format.width, format.height) >= 1 &&
-      std::max(format.width, format.height) <= kMaxDimension)
-    return format;
-  throw UsageError("--size {}: expected WIDTHxHEIGHT, each from 1 to {}", text, kMaxDimension);
+  std::tie(format.width, format.height) = library::Value{"size", {}, size}.size();
+  return format;
 }
 
 // Its output is dropped.
@@ -105,7 +100,7 @@ void add_calibrate(Command root) {
   command.list("--model", arguments->request.models, "Time only this model's kernels. May be repeated");
   command.list("--metric", arguments->request.metrics, "Time only this metric's kernels. May be repeated");
   command.each(
-      "--size", "TEXT", true, [&](const std::string& text) { options.formats.push_back(parse_size(text)); },
+      "--size", "TEXT", true, [&](const std::string& text) { options.formats.push_back(format_of(text)); },
       "WIDTHxHEIGHT stands for its resolution class, and only the classes given are timed. May be repeated");
   command.text("--clip", options.clip, "A compressed video, typical of yours, on which to time decoding");
   command.integer("--threads", options.threads, 0, 1024,

@@ -8,8 +8,8 @@
 #include "base/error.h"
 #include "kernels/patterns.h"
 #include "kernels/targets.h"
+#include "media/source.h"
 #include "metrics/pooling.h"
-#include "score/files.h"
 #include "score/scorer.h"
 
 namespace isobit::score {
@@ -32,6 +32,17 @@ Clip paint_clip(const Format& format, ThreadPool& pool) {
     kernels::paint(frame, kernels::Pattern::kNatural, 1, static_cast<int>(i / 2), static_cast<int>(i % 2));
   });
   return clip;
+}
+
+// The bench converts nothing.
+void require_match(const media::StreamInfo& reference, const media::StreamInfo& distorted,
+                   const std::string& path) {
+  const auto describe = [](const Format& format) {
+    return format.describe() + (format.colour.full_range ? " in full range" : "");
+  };
+  if (describe(distorted.format) == describe(reference.format)) return;
+  throw InputError("{}: it is {} and the reference is {}; convert it to match first", path,
+                   describe(distorted.format), describe(reference.format));
 }
 
 Clip read_clip(const BenchOptions& options, ThreadPool& pool, double& frame_rate) {

@@ -256,16 +256,6 @@ Report score_surely(const metrics::Suite& requested, const FileOptions& options,
 
 }  // namespace
 
-void require_match(const media::StreamInfo& reference, const media::StreamInfo& distorted,
-                   const std::string& path) {
-  const auto describe = [](const Format& format) {
-    return format.describe() + (format.colour.full_range ? " in full range" : "");
-  };
-  if (describe(distorted.format) == describe(reference.format)) return;
-  throw InputError("{}: it is {} and the reference is {}; convert it to match first", path,
-                   describe(distorted.format), describe(reference.format));
-}
-
 Report score_files(const metrics::Suite& requested, const FileOptions& options) {
   const auto start = std::chrono::steady_clock::now();
   if (std::ranges::count(options.distorted, "-") + (options.reference == "-" ? 1 : 0) > 1) {

@@ -63,8 +63,4 @@ struct FileOptions {
 // InputError, naming the files, if the reference is bad or every encode is.
 Report score_files(const metrics::Suite& requested, const FileOptions& options);
 
-// For a caller that converts nothing: the size, the pixel format and the range must be the reference's.
-void require_match(const media::StreamInfo& reference, const media::StreamInfo& distorted,
-                   const std::string& path);
-
 }  // namespace isobit::score
