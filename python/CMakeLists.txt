@@ -9,7 +9,8 @@ set(Python_EXECUTABLE ${Python_EXECUTABLE} PARENT_SCOPE)
 # nanobind's own sources are not held to our warnings.
 get_directory_property(warnings COMPILE_OPTIONS)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
-nanobind_add_module(isobit_python STABLE_ABI NB_SUPPRESS_WARNINGS native.cpp)
+nanobind_add_module(isobit_python STABLE_ABI NB_SUPPRESS_WARNINGS
+                    native/frames.cpp native/jobs.cpp native/module.cpp native/results.cpp)
 target_compile_options(isobit_python PRIVATE ${warnings})
 target_link_libraries(isobit_python PRIVATE isobit_library)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/isobit)

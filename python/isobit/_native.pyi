@@ -1,4 +1,4 @@
-"""The extension that python/native.cpp makes. Its calls raise the exceptions of _errors.py."""
+"""The extension that python/native makes. Its calls raise the exceptions of _errors.py."""
 
 from collections.abc import Sequence
 from typing import Any, Generic, TypeAlias, TypeVar

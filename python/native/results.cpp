@@ -1,0 +1,71 @@
+// Reports, and the outcomes of commands on packages.
+#include <isobit/package.hpp>
+
+#include "binding.h"
+
+namespace isobit::python {
+namespace {
+
+template <class T>
+nb::bytearray to_bytes(const T* values, size_t count) {
+  return nb::bytearray(values, count * sizeof(T));
+}
+
+nb::dict describe_result(const api::Report& report, uint32_t video) {
+  const isobit_result result = report.result(video);
+  nb::dict members;
+  members["path"] = to_python(result.path);
+  members["error"] = result.failed != 0 ? to_python(result.error) : nb::none();
+  if (result.failed != 0) return members;
+  members["digest"] = result.digest;
+  members["frames"] = to_bytes(result.frames, result.frame_count);
+  members["series"] = to_python(result.series);
+  members["aggregates"] = to_python(result.aggregates);
+  members["aggregate_values"] =
+      std::vector(result.aggregate_values, result.aggregate_values + result.aggregates.count);
+  members["conversions"] = to_python(result.conversions);
+  members["warnings"] = to_python(result.warnings);
+  return members;
+}
+
+}  // namespace
+
+void bind_results(nb::module_& module) {
+  using api::Report;
+  nb::class_<Report>(module, "Report")
+      .def("describe",
+           [](const Report& report) {
+             const isobit_report_info run = report.info();
+             return nb::make_tuple(run.videos, run.seconds, to_python(run.steps), to_python(run.fabrics),
+                                   to_python(run.fallbacks));
+           })
+      .def("result", describe_result)
+      .def("series",
+           [](const Report& report, const std::string& name, uint32_t video) {
+             const std::vector<double> values = report.series(name, video);
+             return to_bytes(values.data(), values.size());
+           })
+      .def("pooled", &Report::pooled, WithoutGil())
+      .def("text",
+           [](const Report& report, const std::string& form) {
+             return to_python([&] {
+               const nb::gil_scoped_release release;
+               return report.text(form);
+             }());
+           })
+      .def("write",
+           [](const Report& report, const std::string& form, const nb::bytes& name) {
+             const std::string path = from_python(name);
+             const nb::gil_scoped_release release;
+             report.write(form, path);
+           })
+      .def("commit_files", &Report::commit_files, WithoutGil())
+      .def("check", [](const Report& report) { report.check(); });
+  nb::class_<api::Outcome>(module, "Outcome").def("describe", [](const api::Outcome& outcome) {
+    const isobit_outcome_info info = outcome.info();
+    return nb::make_tuple(info.id, info.trusted != 0, to_python(info.faults), to_python(info.unchecked),
+                          to_python(info.fallbacks), to_python(info.summary), to_python(info.json));
+  });
+}
+
+}  // namespace isobit::python
