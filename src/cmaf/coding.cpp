@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/picture.h"
+#include "cmaf/transfer.h"
 
 namespace isobit::cmaf {
 namespace {
@@ -143,12 +144,15 @@ Coding Coding::of(const Box& sample_entry) {
   std::string body = words({0, 1, 0, 0, 0, 0}).append(sample_entry.body.substr(kEntrySizeOffset, 4)) +
                      words({0x480000, 0x480000, 0}) + big_endian(1, 2) + std::string(32, '\0') +
                      words({0x18ffff});
+  uint64_t tagged = kUnspecifiedTransfer, stated = kUnspecifiedTransfer;
   boxes.for_each([&](const Box& inner) {
     if (inner.type != "btrt") body += box(inner.type, inner.body);
-    if (inner.type == "colr" && inner.body.starts_with("ncl")) {
-      coding.range = range_of(inner.fields().number(8) & 0xffff);
-    }
+    if (inner.type == "colr" && inner.body.starts_with("ncl")) tagged = inner.fields().number(8) & 0xffff;
+    if (stated == kUnspecifiedTransfer) stated = stated_transfer(inner);
   });
+  // The container's tag overrides the bitstream.
+  const uint64_t transfer = tagged != kUnspecifiedTransfer ? tagged : stated;
+  if (transfer != kUnspecifiedTransfer) coding.range = range_of(transfer);
   coding.entry = box(type, body);
   return coding;
 }

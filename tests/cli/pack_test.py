@@ -42,6 +42,30 @@ class Pack(PackageTest):
         quality = self.index("p")["floors"][3]["pieces"][1]["quality"]
         self.assertEqual(quality["min"][0], struct.pack(">d", min(values[8:])).hex())
 
+    def test_a_floor_without_a_colour_tag_has_the_range_of_its_bitstream(self):
+        lists = ",".join(["9"] * 16)
+        av1 = "-c:v libaom-av1 -cpu-used 8 -s 32x24"
+        encoders = [
+            f"{H264} -profile:v baseline -s 62x46",
+            f"{H264} -pix_fmt yuv444p10le -vf setsar=7/5 -x264-params interlaced=1:overscan=show",
+            f"{H264} -x264-params cqm4={lists}",
+            f"{HEVC}0 -pix_fmt yuv420p10le -s 62x46",
+            f"{HEVC}0:temporal-layers=1:scaling-list=default -pix_fmt yuv444p",
+            av1,
+            f"{av1} -pix_fmt yuv422p12le -aom-params timing-info=model",
+        ]
+        for n, encoder in enumerate(encoders):
+            transfer, expected = [("smpte2084", "PQ"), ("arib-std-b67", "HLG")][n % 2]
+            tags = f"-color_primaries bt2020 -colorspace bt2020nc -color_trc {transfer}"
+            self.rung("a.mp4", f"{encoder} -frames:v 2 {tags}")
+            self.write("bare.mp4", self.read("a.mp4").replace(b"colrnclx", b"freenclx"))
+            self.run_json("pack", "--floor-only", "--floor", "bare.mp4", "-o", f"p{n}")
+            self.assertIn(f"VIDEO-RANGE={expected}", self.files(f"p{n}")["master.m3u8"].decode(), encoder)
+
+        self.write("sdr.mp4", self.read("a.mp4").replace(b"colrnclx\0\x09\0\x10", b"colrnclx\0\x09\0\x01"))
+        self.run_json("pack", "--floor-only", "--floor", "sdr.mp4", "-o", "q")
+        self.assertEqual(self.index("q")["floors"][0]["range"], "SDR")
+
     def test_the_container_and_the_path_change_no_byte(self):
         self.run_json("pack", "--floor-only", *self.rung("a.mp4", f"{H264} -g 8"), "-o", "p")
         sound = "-f lavfi -i anullsrc=d=0.64 -i a.mp4 -map 0 -map 1 -c:v copy"

@@ -1,0 +1,247 @@
+#include "cmaf/transfer.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+
+namespace isobit::cmaf {
+namespace {
+
+// Throws InputError past the end. Every loop below reads a bit in each turn, so that bounds them all.
+class Bits {
+ public:
+  // In a NAL unit, a 3 after two zero bytes is an escape.
+  Bits(const Fields& bytes, bool escaped) : bytes_(bytes), escaped_(escaped) {}
+
+  bool flag() {
+    if (left_ == 0) {
+      recent_ = recent_ << 8 | bytes_.number(1);
+      if (escaped_ && (recent_ & 0xffffff) == 3) recent_ = recent_ << 8 | bytes_.number(1);
+      left_ = 8;
+    }
+    return (recent_ >> --left_ & 1) != 0;
+  }
+  uint64_t number(uint64_t count) {
+    uint64_t value = 0;
+    for (; count > 0; --count) value = value << 1 | uint64_t{flag()};
+    return value;
+  }
+  // An Exp-Golomb code.
+  uint64_t code() {
+    uint64_t zeros = 0;
+    while (!flag()) ++zeros;
+    if (zeros > 32) throw InputError("a code is too long");
+    return (uint64_t{1} << zeros) - 1 + number(zeros);
+  }
+  void skip(uint64_t count) { number(count); }
+  void skip_codes(uint64_t count) {
+    for (; count > 0; --count) code();
+  }
+
+ private:
+  Fields bytes_;
+  bool escaped_;
+  uint64_t recent_ = ~uint64_t{0};
+  int left_ = 0;
+};
+
+Bits take_unit(Fields& config) { return {{"sps", config.take(config.number(2))}, true}; }
+
+// From the flag of a colour description, which all three codecs have.
+uint64_t described_transfer(Bits& bits) { return bits.flag() ? bits.number(16) & 255 : kUnspecifiedTransfer; }
+
+// From the flag of the video usability information, which starts alike in H.264 and HEVC (annex E).
+uint64_t usability_transfer(Bits& bits) {
+  if (!bits.flag()) return kUnspecifiedTransfer;
+  if (bits.flag() && bits.number(8) == 255) bits.skip(32);  // The aspect ratio.
+  if (bits.flag()) bits.skip(1);                            // Overscan.
+  if (!bits.flag()) return kUnspecifiedTransfer;
+  bits.skip(4);  // The format and the range.
+  return described_transfer(bits);
+}
+
+// Signed differences, which end early at a scale of 0.
+void skip_h264_scaling_list(Bits& bits, int count) {
+  for (uint8_t scale = 8; count > 0 && scale != 0; --count) {
+    const uint64_t code = bits.code();
+    scale = static_cast<uint8_t>(code % 2 == 1 ? scale + (code + 1) / 2 : scale - code / 2);
+  }
+}
+
+// ITU-T H.264, 7.3.2.1.1.
+uint64_t h264_transfer(Fields config) {
+  constexpr std::array<uint64_t, 13> kHighProfiles = {44,  83,  86,  100, 110, 118, 122,
+                                                      128, 134, 135, 138, 139, 244};
+  config.take(5);
+  if ((config.number(1) & 31) == 0) return kUnspecifiedTransfer;
+  Bits bits = take_unit(config);
+  const uint64_t profile = bits.number(32) >> 16 & 255;
+  bits.skip_codes(1);  // The id.
+  if (std::ranges::binary_search(kHighProfiles, profile)) {
+    const bool full_chroma = bits.code() == 3;
+    if (full_chroma) bits.skip(1);
+    bits.skip_codes(2);  // The depths.
+    bits.skip(1);
+    const int lists = !bits.flag() ? 0 : full_chroma ? 12 : 8;
+    for (int list = 0; list < lists; ++list) {
+      if (bits.flag()) skip_h264_scaling_list(bits, list < 6 ? 16 : 64);
+    }
+  }
+  bits.skip_codes(1);  // The width of frame numbers.
+  const uint64_t order_type = bits.code();
+  if (order_type == 0) bits.skip_codes(1);
+  if (order_type == 1) {
+    bits.skip(1);
+    bits.skip_codes(2);
+    bits.skip_codes(bits.code());
+  }
+  bits.skip_codes(1);  // Reference frames.
+  bits.skip(1);
+  bits.skip_codes(2);                   // The size.
+  bits.skip(bits.flag() ? 1 : 2);       // Fields, and direct prediction.
+  if (bits.flag()) bits.skip_codes(4);  // Cropping.
+  return usability_transfer(bits);
+}
+
+// ITU-T H.265, 7.3.3.
+void skip_hevc_profiles(Bits& bits, uint64_t sub_layers) {
+  bits.skip(96);
+  uint64_t more = 0;
+  for (uint64_t layer = 0; layer < sub_layers; ++layer) {
+    if (bits.flag()) more += 88;
+    if (bits.flag()) more += 8;
+  }
+  if (sub_layers > 0) bits.skip(2 * (8 - sub_layers) + more);
+}
+
+// 7.3.4.
+void skip_hevc_scaling_lists(Bits& bits) {
+  for (const int codes : {16, 64, 65}) {
+    for (int list = 0; list < (codes == 65 ? 8 : 6); ++list) bits.skip_codes(bits.flag() ? codes : 1);
+  }
+}
+
+// 7.3.7.
+void skip_hevc_reference_sets(Bits& bits) {
+  const uint64_t sets = bits.code();
+  uint64_t pictures = 0;
+  for (uint64_t set = 0; set < sets; ++set) {
+    if (set > 0 && bits.flag()) {  // It is predicted from the set before.
+      bits.skip(1);
+      bits.skip_codes(1);
+      const uint64_t candidates = pictures + 1;
+      pictures = 0;
+      for (uint64_t n = 0; n < candidates; ++n) {
+        const bool used = bits.flag();
+        if (used || bits.flag()) ++pictures;
+      }
+    } else {
+      pictures = bits.code();
+      pictures += bits.code();
+      for (uint64_t n = 0; n < pictures; ++n) {
+        bits.skip_codes(1);
+        bits.skip(1);
+      }
+    }
+  }
+}
+
+// 7.3.2.2.1.
+uint64_t hevc_sequence_transfer(Bits bits) {
+  const uint64_t sub_layers = bits.number(24) >> 1 & 7;
+  skip_hevc_profiles(bits, sub_layers);
+  bits.skip_codes(1);  // The id.
+  if (bits.code() == 3) bits.skip(1);
+  bits.skip_codes(2);                   // The size.
+  if (bits.flag()) bits.skip_codes(4);  // Cropping.
+  bits.skip_codes(2);                   // The depths.
+  const uint64_t order_bits = bits.code() + 4;
+  bits.skip_codes(bits.flag() ? 3 * (sub_layers + 1) : 3);  // Buffering.
+  bits.skip_codes(6);                                       // The sizes of blocks.
+  const bool scaled = bits.flag();
+  if (scaled && bits.flag()) skip_hevc_scaling_lists(bits);
+  bits.skip(2);
+  if (bits.flag()) {  // PCM.
+    bits.skip(8);
+    bits.skip_codes(2);
+    bits.skip(1);
+  }
+  skip_hevc_reference_sets(bits);
+  if (bits.flag()) bits.skip(bits.code() * (order_bits + 1));  // Long-term references.
+  bits.skip(2);
+  return usability_transfer(bits);
+}
+
+uint64_t hevc_transfer(Fields config) {
+  constexpr uint64_t kSequenceParameterSet = 33;
+  config.take(22);
+  for (uint64_t arrays = config.number(1); arrays > 0; --arrays) {
+    const uint64_t type = config.number(1) & 63;
+    for (uint64_t units = config.number(2); units > 0; --units) {
+      const Bits bits = take_unit(config);
+      if (type == kSequenceParameterSet) return hevc_sequence_transfer(bits);
+    }
+  }
+  return kUnspecifiedTransfer;
+}
+
+void skip_av1_operating_points(Bits& bits) {
+  uint64_t delay_bits = 0;
+  if (bits.flag()) {  // Timing.
+    bits.skip(64);
+    if (bits.flag()) bits.skip_codes(1);
+    if (bits.flag()) {  // The decoder's model.
+      delay_bits = bits.number(5) + 1;
+      bits.skip(42);
+    }
+  }
+  const bool display_delays = bits.flag();
+  for (uint64_t points = bits.number(5) + 1; points > 0; --points) {
+    if ((bits.number(17) & 31) > 7) bits.skip(1);  // The level, and its tier.
+    if (delay_bits > 0 && bits.flag()) bits.skip(2 * delay_bits + 1);
+    if (display_delays && bits.flag()) bits.skip(4);
+  }
+}
+
+void skip_av1_tools(Bits& bits) {
+  if (bits.flag()) bits.skip(7);  // Frame ids.
+  bits.skip(7);
+  const bool order_hints = bits.flag();
+  if (order_hints) bits.skip(2);
+  const bool frames_choose_screen_tools = bits.flag();
+  if ((frames_choose_screen_tools || bits.flag()) && !bits.flag()) bits.skip(1);
+  if (order_hints) bits.skip(3);
+}
+
+// AV1 Bitstream & Decoding Process Specification, 5.5.
+uint64_t av1_transfer(Fields config) {
+  constexpr uint64_t kSequenceHeaderWithSize = 0x0a;
+  config.take(4);
+  if (config.number(1) != kSequenceHeaderWithSize) return kUnspecifiedTransfer;
+  for (bool more = true; more;) more = config.number(1) >= 128;
+  Bits bits(config, false);
+  const uint64_t profile = bits.number(4) >> 1;
+  const bool reduced = bits.flag();
+  reduced ? bits.skip(5) : skip_av1_operating_points(bits);
+  const uint64_t width_bits = bits.number(4) + 1;
+  bits.skip(width_bits + bits.number(4) + 1);
+  reduced ? bits.skip(3) : skip_av1_tools(bits);
+  bits.skip(3);
+  if (bits.flag() && profile == 2) bits.skip(1);  // The depth.
+  if (profile != 1) bits.skip(1);                 // Monochrome.
+  return described_transfer(bits);
+}
+
+}  // namespace
+
+uint64_t stated_transfer(const Box& config) try {
+  if (config.type == "avcC") return h264_transfer(config.fields());
+  if (config.type == "hvcC") return hevc_transfer(config.fields());
+  if (config.type == "av1C") return av1_transfer(config.fields());
+  return kUnspecifiedTransfer;
+} catch (const InputError&) {
+  return kUnspecifiedTransfer;
+}
+
+}  // namespace isobit::cmaf
