@@ -54,9 +54,10 @@ Json describe(const Base& base, const Source& source) {
 std::string contents_of(const Index& index) {
   std::string text;
   const auto line = [](const std::string& name, const Json& part) {
-    return fmt::format("{:<14}{}x{}, {} frames in {} pieces, {} bytes", name, part["width"].get<int>(),
-                       part["height"].get<int>(), part["frames"].get<int64_t>(),
-                       part["pieces"].get<int64_t>(), part["bytes"].get<int64_t>());
+    const auto pieces = part["pieces"].get<int64_t>();
+    return fmt::format("{:<14}{}x{}, {} frames in {} piece{}, {} bytes", name, part["width"].get<int>(),
+                       part["height"].get<int>(), part["frames"].get<int64_t>(), pieces,
+                       pieces == 1 ? "" : "s", part["bytes"].get<int64_t>());
   };
   for (const Floor& floor : index.floors) {
     const Json part = describe(floor, index);
