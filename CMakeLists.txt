@@ -3,6 +3,7 @@ project(isobit VERSION 0.1.0 LANGUAGES CXX)
 
 option(ISOBIT_TESTS "Build the tests and the kernel harness" ON)
 option(ISOBIT_PYTHON "Build the Python package, with the nanobind of Python_EXECUTABLE" OFF)
+option(ISOBIT_UNITY "Compile sources in groups, for a quicker cold build (needs Python)" OFF)
 option(ISOBIT_WERROR "Treat warnings as errors" OFF)
 set(ISOBIT_SANITIZE "" CACHE STRING "Sanitizers for everything: thread, or address,undefined")
 
@@ -36,6 +37,7 @@ find_package(nlohmann_json REQUIRED)
 pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)
 
 include(cmake/headers.cmake)
+include(cmake/unity.cmake)
 include(cmake/layer.cmake)
 set(ISOBIT_LAYERS base wave fabric kernels plan metrics media score codec cmaf pack report compat api cli)
 foreach(layer ${ISOBIT_LAYERS})

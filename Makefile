@@ -64,9 +64,11 @@ clean:
 setup:
 	$(if $(filter no,$(SETUP)),,scripts/setup)
 
+# With the one generated source that clang-tidy needs and CMake does not write.
 configure-all: $(if $(WITH_PYTHON),$(PYTHON_ENV)/installed)
 	$(CONFIGURE) -DISOBIT_TESTS=ON -DISOBIT_PYTHON=$(if $(WITH_PYTHON),ON,OFF) \
 	  $(if $(WITH_PYTHON),-DPython_EXECUTABLE=$(abspath $(PYTHON_ENV))/bin/python) $(CMAKE_ARGS)
+	$(NINJA) src/plan/kernels_hash.inc
 
 $(PYTHON_ENV)/installed: python/requirements.txt
 	$(PYTHON) -m venv $(PYTHON_ENV)

@@ -11,6 +11,7 @@ get_directory_property(warnings COMPILE_OPTIONS)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 nanobind_add_module(isobit_python STABLE_ABI NB_SUPPRESS_WARNINGS
                     native/frames.cpp native/jobs.cpp native/module.cpp native/results.cpp)
+isobit_group_sources(isobit_python)
 target_compile_options(isobit_python PRIVATE ${warnings})
 target_link_libraries(isobit_python PRIVATE isobit_library)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/isobit)

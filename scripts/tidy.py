@@ -1,9 +1,8 @@
 #!/usr/bin/env python3
 """Run clang-tidy on C++ sources, in parallel and in batches.
 
-Most of clang-tidy's time goes to the library headers that nearly every source includes. So sources with
-the same flags and no name in common are joined and checked as one. Those that do not compile together
-after all are checked again apart.
+Sources are joined as joining.py allows and checked as one, with all their include paths; the build is what
+keeps layers apart. Those that do not compile together after all are checked again apart.
 """
 
 import argparse
@@ -14,113 +13,69 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
+from joining import OWN_NAME, Source, make_groups, weight
+
 CONFIGURATION = Path(__file__).resolve().parents[1] / ".clang-tidy"
-BATCH_SOURCES = 24
-# The flags are GCC's, and warnings are the build's business.
-EXTRA_FLAGS = ("-Wno-error", "-Wno-unknown-warning-option", "-ferror-limit=0")
-# Levels of optimisation and GCC's precompiled header.
-IGNORED_FLAGS = re.compile(r" (-O\d|-Winvalid-pch|-include \S*cmake_pch\.hxx)(?= )")
-# What an unindented line declares, unless it is a member or a macro's.
-DECLARED_NAME = re.compile(
-    r"^(?!namespace|using namespace)[a-zA-Z][^(=\n]*?[ &*](\w+)(?:\(|\{| =| \{| :| final|;)", re.MULTILINE
-)
+BATCH_BYTES = 300_000
+# Warnings are the build's business.
+FLAGS = ("-std=c++20", "-w", "-ferror-limit=0")
+PREPROCESSOR_FLAG = re.compile(r"-D|-I|-isystem")
 COMPILE_ERROR = "[clang-diagnostic-error]"
-
-
-@dataclass(frozen=True)
-class Batch:
-    flags: tuple[str, ...]
-    sources: list[Path]
-
-    def size(self) -> int:
-        return sum(source.stat().st_size for source in self.sources)
 
 
 def read_flags(build: Path) -> dict[Path, tuple[str, ...]]:
     flags = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        # CMake writes: COMPILER FLAGS... -o OBJECT -c SOURCE
-        words = shlex.split(IGNORED_FLAGS.sub("", entry["command"]))
-        flags[Path(entry["file"]).resolve()] = tuple(words[1 : words.index("-o")])
+        words = shlex.split(entry["command"].replace(" -isystem ", " -isystem"))
+        compiled = Path(entry["file"])
+        joined = compiled.parent.name == "Unity"
+        for name in re.findall(r'#include "(.*)"', compiled.read_text()) if joined else [compiled]:
+            flags[Path(name).resolve()] = tuple(filter(PREPROCESSOR_FLAG.match, words))
     return flags
 
 
-def make_batches(sources: list[Path], flags: dict[Path, tuple[str, ...]]) -> list[Batch]:
-    """The largest come first, so that the jobs end together."""
-    alone = []
-    groups: dict[tuple[str, ...], list[tuple[Batch, set[str]]]] = defaultdict(list)
-    for source in sources:
-        text = source.read_text()
-        # A Highway source includes itself once for each target, and other fragments have no guard either.
-        if "hwy/foreach_target.h" in text:
-            alone.append(Batch(flags[source], [source]))
-            continue
-        names = {*DECLARED_NAME.findall(text), *re.findall(r'#include "(.*-generic\.h)"', text)}
-        for batch, taken in groups[flags[source]]:
-            if len(batch.sources) < BATCH_SOURCES and taken.isdisjoint(names):
-                batch.sources.append(source)
-                taken.update(names)
-                break
-        else:
-            groups[flags[source]].append((Batch(flags[source], [source]), names))
-    joined = [batch for group in groups.values() for batch, _ in group]
-    return sorted(alone + joined, key=Batch.size, reverse=True)
+def tidy(batch: list[Source]) -> str:
+    """What clang-tidy objects to, or "" if nothing. The report names the sources.
 
-
-def tidy(source: Path | str, flags: tuple[str, ...]) -> str:
-    """What clang-tidy objects to, or "" if nothing."""
-    command = [
-        "clang-tidy",
-        "--quiet",
-        f"--config-file={CONFIGURATION}",
-        str(source),
-        "--",
-        *flags,
-        *EXTRA_FLAGS,
-    ]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    if done.returncode == 0:
-        return ""
-    return done.stdout or f"{source}: status {done.returncode}\n{done.stderr}"
-
-
-def tidy_joined(batch: Batch) -> str:
-    """Joins the sources as text, since some checks look only at the main file. Reports name the sources."""
-    texts = [source.read_text() for source in batch.sources]
+    They are joined as text, since some checks look only at the main file.
+    """
+    texts = [source.text for source in batch]
     starts = [0, *accumulate(text.count("\n") for text in texts[:-1])]
 
     def place(found: re.Match[str]) -> str:
         index = bisect.bisect_left(starts, int(found[1])) - 1
-        return f"{batch.sources[index]}:{int(found[1]) - starts[index]}"
+        return f"{batch[index].path}:{int(found[1]) - starts[index]}"
 
+    # A source may include its neighbours by their bare names.
+    flags = dict.fromkeys(
+        flag for source in batch for flag in (*source.flags, f"-iquote{source.path.parent}")
+    )
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as joined:
-        joined.write("".join(texts))
+        joined.write(OWN_NAME.sub(f'"{joined.name}"', "".join(texts)))
         joined.flush()
-        # A source may include its neighbours by their bare names.
-        folders = [f"-iquote{folder}" for folder in {source.parent for source in batch.sources}]
-        report = tidy(joined.name, (*batch.flags, *folders))
-        return re.sub(rf"{re.escape(joined.name)}:(\d+)", place, report)
+        options = ["--quiet", f"--config-file={CONFIGURATION}"]
+        command = ["clang-tidy", *options, joined.name, "--", *FLAGS, *flags]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode == 0:
+        return ""
+    report = done.stdout or f"{batch[0].path} and its batch: status {done.returncode}\n{done.stderr}"
+    return re.sub(rf"{re.escape(joined.name)}:(\d+)", place, report)
 
 
-def findings(batch: Batch) -> str:
-    if len(batch.sources) == 1:
-        return tidy(batch.sources[0], batch.flags)
-    report = tidy_joined(batch)
+def findings(batch: list[Source]) -> str:
+    report = tidy(batch)
     errors = [line for line in report.splitlines() if COMPILE_ERROR in line]
-    if not errors:
+    if not errors or len(batch) == 1:
         return report
     print(f"tidy.py: splitting a batch: {errors[0]}", flush=True)
-    apart = [source for source in batch.sources if any(line.startswith(f"{source}:") for line in errors)]
-    if len(apart) in (0, len(batch.sources)):
-        apart = batch.sources[: len(batch.sources) // 2]
-    rest = [source for source in batch.sources if source not in apart]
-    return findings(Batch(batch.flags, apart)) + findings(Batch(batch.flags, rest))
+    apart = [source for source in batch if any(line.startswith(f"{source.path}:") for line in errors)]
+    if len(apart) in (0, len(batch)):
+        apart = batch[: len(batch) // 2]
+    return findings(apart) + findings([source for source in batch if source not in apart])
 
 
 def main() -> int:
@@ -140,7 +95,9 @@ def main() -> int:
         print(f"tidy.py: no target builds {', '.join(unbuilt)}", file=sys.stderr)
         return 1
 
-    batches = make_batches(sources, flags)
+    batches = make_groups((Source(source, flags[source]) for source in sources), BATCH_BYTES)
+    # The slowest come first, so that the jobs end together.
+    batches.sort(key=lambda batch: (batch[0].is_highway, weight(batch)), reverse=True)
     failed = 0
     with ThreadPoolExecutor(args.jobs) as pool:
         for report in pool.map(findings, batches):

@@ -5,6 +5,7 @@ option(ISOBIT_INSTALL_VMAF "Install the program under the name vmaf too" OFF)
 include(GNUInstallDirs)
 
 add_library(isobit_libvmaf SHARED context.cpp cuda.cpp device_pictures.cpp models.cpp pictures.cpp scores.cpp)
+isobit_group_sources(isobit_libvmaf)
 target_link_libraries(isobit_libvmaf PRIVATE isobit_compat)
 target_include_directories(isobit_libvmaf PUBLIC include INTERFACE include/libvmaf)
 # It is never unloaded, since the drivers' threads may still call into it.

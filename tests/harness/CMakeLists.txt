@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(isobit-harness ${sources})
+isobit_group_sources(isobit-harness)
 target_link_libraries(isobit-harness PRIVATE isobit_plan CLI11::CLI11)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
