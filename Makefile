@@ -68,7 +68,7 @@ setup:
 configure-all: $(if $(WITH_PYTHON),$(PYTHON_ENV)/installed)
 	$(CONFIGURE) -DISOBIT_TESTS=ON -DISOBIT_PYTHON=$(if $(WITH_PYTHON),ON,OFF) \
 	  $(if $(WITH_PYTHON),-DPython_EXECUTABLE=$(abspath $(PYTHON_ENV))/bin/python) $(CMAKE_ARGS)
-	$(NINJA) src/plan/kernels_hash.inc
+	$(NINJA) kernels_hash
 
 $(PYTHON_ENV)/installed: python/requirements.txt
 	$(PYTHON) -m venv $(PYTHON_ENV)

@@ -38,22 +38,29 @@ def read_flags(build: Path) -> dict[Path, tuple[str, ...]]:
     return flags
 
 
+def movable_text(source: Source) -> str:
+    """With whole paths for the neighbours that it includes by their bare names."""
+
+    def locate(found: re.Match[str]) -> str:
+        neighbour = source.path.parent / found[0]
+        return str(neighbour) if neighbour.is_file() else found[0]
+
+    return re.sub(r'(?<=#include ")[^"]+', locate, source.text)
+
+
 def tidy(batch: list[Source]) -> str:
     """What clang-tidy objects to, or "" if nothing. The report names the sources.
 
     They are joined as text, since some checks look only at the main file.
     """
-    texts = [source.text for source in batch]
+    texts = [movable_text(source) for source in batch]
     starts = [0, *accumulate(text.count("\n") for text in texts[:-1])]
 
     def place(found: re.Match[str]) -> str:
         index = bisect.bisect_left(starts, int(found[1])) - 1
         return f"{batch[index].path}:{int(found[1]) - starts[index]}"
 
-    # A source may include its neighbours by their bare names.
-    flags = dict.fromkeys(
-        flag for source in batch for flag in (*source.flags, f"-iquote{source.path.parent}")
-    )
+    flags = dict.fromkeys(flag for source in batch for flag in source.flags)
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as joined:
         joined.write(OWN_NAME.sub(f'"{joined.name}"', "".join(texts)))
         joined.flush()

@@ -7,5 +7,6 @@ add_custom_command(
   OUTPUT kernels_hash.inc DEPENDS ${bodies} ${PROJECT_SOURCE_DIR}/cmake/hash_files.cmake
   COMMAND ${CMAKE_COMMAND} "-DFILES=${bodies}" -DOUTPUT=kernels_hash.inc -P ${PROJECT_SOURCE_DIR}/cmake/hash_files.cmake
   VERBATIM)
-target_sources(isobit_plan PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/kernels_hash.inc)
+add_custom_target(kernels_hash DEPENDS kernels_hash.inc)
+add_dependencies(isobit_plan kernels_hash)
 set_source_files_properties(costs/store.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
