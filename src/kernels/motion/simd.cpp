@@ -30,7 +30,11 @@ struct Phases {
   int32_t* even;
   int32_t* odd;
 
-  int32_t& operator[](int x) const { return ((x & 1) == 0 ? even : odd)[x >> 1]; }
+  int32_t& operator[](int x) const {
+    // As one expression, GCC 12's -fsanitize=shift checks a copy of `x` before it has made it.
+    int32_t* phase = (x & 1) == 0 ? even : odd;
+    return phase[x >> 1];
+  }
 };
 
 template <class Change, class Sample>
