@@ -23,11 +23,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow $<$<BOOL:${ISOBIT_WERROR}>:-Werror>)
 # GCC 12 sees overlapping copies in ordinary string concatenation (GCC bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
-# In CMAKE_CXX_FLAGS, since the tests build their examples with those too.
-if(ISOBIT_SANITIZE)
-  string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${ISOBIT_SANITIZE} -fno-sanitize-recover=undefined -g1")
-  string(APPEND CMAKE_C_FLAGS " -fsanitize=${ISOBIT_SANITIZE}")
-endif()
+include(cmake/sanitize.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)

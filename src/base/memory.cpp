@@ -43,10 +43,15 @@ void finish_streaming() {
 }
 
 std::byte* Scratch::take_bytes(size_t size) {
+#ifdef __SANITIZE_ADDRESS__
+  // AddressSanitizer sees an overrun only at the end of an allocation.
+  return overflow_.emplace_back(allocate_aligned(size)).get();
+#else
   const size_t start = used_;
   used_ += round_up(size, kAlignment);
   if (used_ <= capacity_) return block_.get() + start;
   return overflow_.emplace_back(allocate_aligned(size)).get();
+#endif
 }
 
 void Scratch::reset() {

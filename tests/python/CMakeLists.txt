@@ -17,3 +17,14 @@ endforeach()
 set_tests_properties(python.torch_test PROPERTIES SKIP_REGULAR_EXPRESSION "skipped 'needs PyTorch")
 # Ray gives up on a node that takes 15 s to start.
 set_tests_properties(python.cluster_test PROPERTIES SKIP_REGULAR_EXPRESSION "skipped 'needs Ray" RUN_SERIAL ON)
+
+# Python is not instrumented, so the sanitizer's runtime is loaded before it, with the C++ library whose exceptions
+# it intercepts. Python frees little at its exit.
+if(ISOBIT_SANITIZE MATCHES "address|thread")
+  string(SUBSTRING ${CMAKE_MATCH_0} 0 1 letter)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=lib${letter}san.so OUTPUT_VARIABLE runtime
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  get_directory_property(tests TESTS)
+  set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT LD_PRELOAD=${runtime}:libstdc++.so.6
+               LSAN_OPTIONS=detect_leaks=0)
+endif()
