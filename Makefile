@@ -10,6 +10,12 @@
 #   make format   rewrite the sources in the project's format
 #   make clean    remove the build folder
 #
+# Slow checks, each in a build folder of its own (docs/testing.md):
+#
+#   make test-address  the tests under AddressSanitizer and UndefinedBehaviorSanitizer
+#   make test-thread   the tests under ThreadSanitizer
+#   make test-arm      the NEON code under qemu-user
+#
 # CMAKE_ARGS and CTEST_ARGS are passed on. SETUP=no installs no system package. PYTHON=no leaves the Python
 # package out of the tests.
 
@@ -25,7 +31,7 @@ LINTERS = $(BUILD)/linters
 PYTHON_ENV = $(BUILD)/python-env
 WITH_PYTHON = $(filter-out no,$(PYTHON))
 
-.PHONY: program install deb wheel demo test lint format clean setup configure-all
+.PHONY: program install deb wheel demo test test-address test-thread test-arm lint format clean setup configure-all
 # The targets share one build folder, and Ninja is parallel already.
 .NOTPARALLEL:
 
@@ -51,6 +57,19 @@ demo: setup program
 test: setup configure-all
 	$(NINJA)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_ARGS)
+
+test-address: SANITIZE = address,undefined
+test-thread: SANITIZE = thread
+test-address test-thread: test-%:
+	$(MAKE) test BUILD=$(BUILD)/$* CMAKE_ARGS='-DISOBIT_SANITIZE=$(SANITIZE) $(CMAKE_ARGS)'
+
+test-arm: setup program
+	$(if $(filter no,$(SETUP)),,scripts/setup g++-aarch64-linux-gnu qemu-user)
+	test -d $(BUILD)/arm/sysroot || scripts/arm-sysroot $(BUILD)/arm/sysroot
+	cmake -S . -B $(BUILD)/arm -G Ninja --toolchain cmake/aarch64.cmake \
+	  -DCMAKE_SYSROOT=$(abspath $(BUILD))/arm/sysroot -DISOBIT_NATIVE=$(abspath $(BUILD))/bin/isobit $(CMAKE_ARGS)
+	ninja -C $(BUILD)/arm -j $(JOBS) isobit isobit-harness
+	ctest --test-dir $(BUILD)/arm --parallel $(JOBS) --output-on-failure --no-tests=error -R '^arm[.]' $(CTEST_ARGS)
 
 lint: configure-all $(LINTERS)/installed
 	PATH="$(abspath $(LINTERS))/bin:$$PATH" scripts/lint check $(BUILD) $(JOBS)

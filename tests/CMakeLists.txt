@@ -43,6 +43,7 @@ target_link_libraries(test_fabric PRIVATE test_producers)
 target_link_libraries(test_api PRIVATE test_producers)
 
 add_subdirectory(api/sycl_producer)
+add_subdirectory(arm)
 add_subdirectory(bench)
 add_subdirectory(cli)
 add_subdirectory(conformance)
