@@ -6,7 +6,7 @@ template <class Words, class Word = typename Words::Word>
 [[gnu::always_inline]] inline std::array<Word, 8> compress(const std::array<Word, 8>& value,
                                                            const std::array<Word, 16>& block,
                                                            const std::array<Word, 4>& tail) {
-  std::array<Word, 16> v;
+  std::array<Word, 16> v{};
   for (int i = 0; i < 8; ++i) v[i] = value[i];
   for (int i = 0; i < 4; ++i) v[8 + i] = Words::constant(kIv[i]);
   for (int i = 0; i < 4; ++i) v[12 + i] = tail[i];
@@ -30,7 +30,7 @@ template <class Words, class Word = typename Words::Word>
       b = Words::template rotate_right<7>(b ^ c);
     }
   }
-  std::array<Word, 8> next;
+  std::array<Word, 8> next{};
   for (int i = 0; i < 8; ++i) next[i] = v[i] ^ v[8 + i];
   return next;
 }

@@ -41,9 +41,9 @@ using Word = VectorWords::Word;
 using Nodes = std::array<std::array<const uint8_t*, kQuads>, 4>;
 
 HWY_INLINE std::array<Word, 16> load_block(const Nodes& nodes, ptrdiff_t offset) {
-  std::array<Word, 16> block;
+  std::array<Word, 16> block{};
   for (ptrdiff_t quad = 0; quad < 4; ++quad) {
-    std::array<Word, 4> words;
+    std::array<Word, 4> words{};
     for (int i = 0; i < 4; ++i)
       words[i] = as<uint32_t>(load_parts<kQuads>(kTag<uint8_t>, nodes[i].data(), offset + 16 * quad));
     transpose_quads<uint32_t>(words);
@@ -63,7 +63,7 @@ void hash_ways(const std::byte* bytes, bool parents, uint64_t counter, std::span
     words[0][way] = parents ? 0 : static_cast<uint32_t>(counter + way);
     words[1][way] = parents ? 0 : static_cast<uint32_t>((counter + way) >> 32);
   }
-  std::array<Word, 8> value;
+  std::array<Word, 8> value{};
   for (int i = 0; i < 8; ++i) value[i] = VectorWords::constant(kIv[i]);
   for (uint32_t at = 0; at < size; at += kBlockBytes) {
     const uint32_t flags =

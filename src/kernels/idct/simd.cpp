@@ -34,7 +34,7 @@ struct Group {
 };
 
 void add_group(const Group& group, ptrdiff_t pitch) {
-  Lines lines;
+  Lines lines{};
   for (ptrdiff_t v = 0; v < 8; ++v)
     lines[v] = load_parts<kQuads>(kTag<int16_t>, group.coefficients.data(), 8 * v);
   transpose_quads<int16_t>(lines);

@@ -70,8 +70,8 @@ HWY_INLINE Vector<uint64_t> absolute_differences(Vector<uint8_t> a, Vector<uint8
 // The least keys of a run of y. Each block's first two lanes hold those of the even and the odd ones.
 template <int kBlock>
 HWY_INLINE Vector<uint32_t> try_run(const Strip& strip, const uint8_t* window, const uint32_t* ranks) {
-  std::array<Vector<uint64_t>, kRun> costs;
-  std::array<Vector<uint8_t>, kRun> rows;
+  std::array<Vector<uint64_t>, kRun> costs{};
+  std::array<Vector<uint8_t>, kRun> rows{};
   for (int i = 0; i < kRun; ++i) costs[i] = hn::Zero(kTag<uint64_t>);
   for (int i = 0; i < kRun - 1; ++i, window += strip.window_pitch) rows[i] = hn::LoadU(kTag<uint8_t>, window);
   const uint8_t* blocks = strip.blocks;
