@@ -13,6 +13,7 @@ namespace isobit {
 // It is no InputError, since the input may be sound.
 class MemoryError : public std::bad_alloc {
  public:
+  // NOLINTNEXTLINE(bugprone-throw-keyword-missing): the member only holds the text.
   explicit MemoryError(const std::string& message) : message_(message) {}
   const char* what() const noexcept override { return message_.what(); }
 

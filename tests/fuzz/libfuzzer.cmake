@@ -39,9 +39,11 @@ list(TRANSFORM libraries PREPEND isobit_)
 list(PREPEND libraries fuzz_targets)
 list(TRANSFORM libraries REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
 set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit-fuzz)
+# A layer's object may hold a group of sources, some of which are instrumented too. The first definition wins.
 add_custom_command(
   OUTPUT ${program} DEPENDS ${objects} fuzz_entry $<TARGET_OBJECTS:fuzz_entry> ${libraries}
   COMMAND ${ISOBIT_FUZZ_CLANG} ${sanitizers} ${objects} $<TARGET_OBJECTS:fuzz_entry> ${archives}
-          $<TARGET_FILE:fmt::fmt> ${OPENSSL_CRYPTO_LIBRARY} ${hwy_LINK_LIBRARIES} -lpng -o ${program}
+          $<TARGET_FILE:fmt::fmt> ${OPENSSL_CRYPTO_LIBRARY} ${hwy_LINK_LIBRARIES} -lpng
+          -Wl,--allow-multiple-definition -o ${program}
   VERBATIM)
 add_custom_target(isobit-fuzz DEPENDS ${program})

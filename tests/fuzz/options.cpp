@@ -103,18 +103,15 @@ std::vector<std::string> requests_of(const metrics::Extractor& extractor) {
 
 Seeds seeds() {
   Seeds all = {
-      "metric=psnr\nfail-under=psnr_y.mean=30\nfabric=cuda:1\noptimize=energy\nplace=psnr=cpu\ncosts="
-      "c\nexplain",
-      "metric=ssim\nmeter=false\ndecode=gpu\nthreads=3\nframes=10:20\nallow_empty\nno-seek=1\npair="
-      "time\noffset=-2",
-      "metric=psnr\noffset=auto\nsubsample=5\nscale=640x360\ncrop\nallow-damage\nno-film-grain\npixel-format="
-      "422",
+      "metric=psnr\nfail-under=psnr_y.mean=30\nfabric=cuda:1\noptimize=energy\nplace=psnr=cpu\ncosts=c",
+      "metric=ssim\nmeter=false\ndecode=gpu\nthreads=3\nframes=10:20\nallow_empty\nno-seek=1\npair=time",
+      "metric=psnr\noffset=auto\nsubsample=5\nscale=640x360\ncrop\nallow-damage\nno-film-grain",
+      "metric=psnr\nexplain\noffset=-2\npixel-format=422",
       "metric=psnr\nmetric=motion\nstrict\nwidth=17\nheight=9\nbit-depth=10",
-      "vmaf\n-r\na\n-d\nb\n-w\n64\n-h\n0x30\n-p\n420\n-b\n10\n-n\n--feature\nadm=adm_enhn_gain_limit=1.5x:y="
-      "1",
+      "vmaf\n-r\na\n-d\nb\n-w\n64\n-h\n0x30\n-p\n420\n-b\n10\n-n",
+      "vmaf\n-ra\n-db\n-n\n--feature\nadm=adm_enhn_gain_limit=1.5x:y=1\n--cpumask=3\n--gpumask=1",
       "vmaf\n-ra\n-db\n-nq\n--json\n--output=c\n--subsample=2\n--frame_cnt=9\n--threads=2\n--fabric=vulkan:0",
-      "vmaf\n-ra\n-db\n-n\n--xml\n--csv\n--sub\n--frame_skip_ref=1\n--frame_skip_dist=2\n--cpumask=3\n--"
-      "gpumask=1",
+      "vmaf\n-ra\n-db\n-n\n--xml\n--csv\n--sub\n--frame_skip_ref=1\n--frame_skip_dist=2",
   };
   // Netflix's models may be missing.
   for (const char* with_model :
