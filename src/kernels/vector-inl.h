@@ -49,22 +49,6 @@ HWY_INLINE void pin([[maybe_unused]] V& v) {
 #endif
 }
 
-// A running sum of dot_pairs. Arm keeps the two products of a lane apart until the end.
-class DotSum {
- public:
-  HWY_INLINE DotSum() : first_(hn::Zero(kTag<int32_t>)), second_(first_) {}
-
-  HWY_INLINE void add(Vector<int16_t> a, Vector<int16_t> b) {
-    first_ = hn::ReorderWidenMulAccumulate(kTag<int32_t>, a, b, first_, second_);
-    pin(first_);
-  }
-  HWY_INLINE Vector<int32_t> get() const { return hn::RearrangeToOddPlusEven(first_, second_); }
-
- private:
-  Vector<int32_t> first_;
-  Vector<int32_t> second_;
-};
-
 // One sample in each 16-bit lane, from any address.
 HWY_INLINE Vector<int16_t> load_samples(const uint8_t* samples) {
   return hn::PromoteTo(kTag<int16_t>, hn::LoadU(hn::Rebind<uint8_t, hn::ScalableTag<int16_t>>(), samples));

@@ -9,6 +9,7 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/parts/floats-inl.h"
+#include "kernels/parts/pairs-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace isobit::kernels::HWY_NAMESPACE {
@@ -97,7 +98,7 @@ struct Analysis {
 HWY_INLINE void measure_quarter(const Shorts* block, int quarter, Analysis& analysis) {
   const Shorts* corner = block + 32 * (quarter / 2) + 4 * (quarter % 2);
   Shorts sum = hn::Zero(kTag<int16_t>);  // Below 2^16, as an unsigned number.
-  DotSum squares[2];
+  PairSum squares[2];
 #pragma GCC unroll 8
   for (int i = 0; i < 8; ++i) {
     const Shorts* pair = corner + 8 * (i / 2) + 2 * (i % 2);
