@@ -44,7 +44,7 @@ class DigestsTest(unittest.TestCase):
         packages = []
         for program in (NATIVE, EMULATED):
             with tempfile.TemporaryDirectory() as folder:
-                arguments = ["pack", "--source", "ref_25.mp4", "--floor", "dis_25.mp4", "--refine"]
+                arguments = ["pack", "--source", "ref_25.mp4", "--floor", "dis_full_range.mp4", "--refine"]
                 done = run(program, SHARED / "inputs", *arguments, "-o", folder)
                 self.assertEqual(done.returncode, 0, done.stderr)
                 packages.append(files(Path(folder)))
