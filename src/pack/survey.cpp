@@ -13,6 +13,7 @@ namespace isobit::pack {
 namespace {
 
 constexpr size_t kFrameBudget = size_t{64} << 20;
+constexpr size_t kMostStrips = 4;
 
 std::string hash_samples(const Picture& picture) {
   kernels::Blake3Stream hash;
@@ -65,16 +66,16 @@ Survey::Survey(const score::FileOptions& options, ThreadPool& pool, Proxy proxy)
         if (proxy_.take) proxy_.take(std::move(seen.proxy));
       }) {}
 
-// The frame has its samples once `convert` has run. It is always a copy, so that it holds no decoder's
+// The frame has its samples once `convert` has run for each strip. It is always a copy, so that it holds no decoder's
 // memory.
-Frame Survey::convert_later(const Frame& frame, std::function<void()>& convert) {
+Frame Survey::convert_later(const Frame& frame, std::function<void(int)>& convert, int strips) {
   if (!proxies_) return {};
   const Format& format = proxies_->format();
   Frame proxy = proxies_->take();
   if (!kernels::needs_conforming(frame.picture.format, format)) {
-    convert = [frame, proxy, format] {
+    convert = [frame, proxy, format, strips](int strip) {
       for (int plane = 0; plane < format.planes(); ++plane) {
-        for (int y = 0; y < format.plane_height(plane); ++y) {
+        for (int y = strip; y < format.plane_height(plane); y += strips) {
           std::copy_n(frame.picture.planes[plane].row<std::byte>(y), format.row_bytes(plane),
                       proxy.writable_row(plane, y));
         }
@@ -85,11 +86,14 @@ Frame Survey::convert_later(const Frame& frame, std::function<void()>& convert) 
   if (!conversion_ || conversion_->from() != frame.picture.format) {
     conversion_ = std::make_shared<kernels::Conversion>(frame.picture.format, format, format.planes());
   }
-  convert = [frame, proxy, conversion = conversion_, plain = options_.fabric.kind == "reference"] {
-    if (plain) return conversion->reference(frame.picture, proxy.writable_row(0, 0));
+  convert = [frame, proxy, strips, conversion = conversion_, plain = options_.fabric.kind == "reference"](int strip) {
+    if (plain) {
+      if (strip == 0) conversion->reference(frame.picture, proxy.writable_row(0, 0));
+      return;
+    }
     thread_local Scratch scratch;
     scratch.reset();
-    conversion->simd(frame.picture, proxy.writable_row(0, 0), 0, 1, scratch);
+    conversion->simd(frame.picture, proxy.writable_row(0, 0), strip, strips, scratch);
   };
   return proxy;
 }
@@ -102,12 +106,18 @@ void Survey::see(const media::StreamInfo& info, const score::Shot& shot) {
   if (++frames_ > kMostFrames)
     throw InputError("{}: it has more than {} frames", options_.reference, kMostFrames);
   last_seconds_ = shot.seconds.value_or(0);
-  std::function<void()> convert;
-  const Frame proxy = convert_later(shot.frame, convert);
   const size_t cost = 2 * FrameLayout(info.format, info.format.planes()).size;
-  tasks_.add(cost, kFrameBudget, [frame = shot.frame, proxy, convert] {
-    if (convert) convert();
-    return Seen{hash_samples(frame.picture), proxy};
+  // The budget holds fewer large frames than there are threads, so several threads share a frame.
+  const auto strips = static_cast<int>(std::clamp<size_t>(pool_.size() * cost / kFrameBudget, 1, kMostStrips));
+  std::function<void(int)> convert;
+  const Frame proxy = convert_later(shot.frame, convert, strips);
+  tasks_.add(cost, kFrameBudget, [&pool = pool_, frame = shot.frame, proxy, convert, strips] {
+    Seen seen{{}, proxy};
+    pool.parallel_for(convert ? 1 + strips : 1, [&](size_t part) {
+      if (part > 0) return convert(static_cast<int>(part) - 1);
+      seen.hash = hash_samples(frame.picture);
+    });
+    return seen;
   });
 }
 

@@ -80,7 +80,7 @@ class Survey {
     Frame proxy;
   };
 
-  Frame convert_later(const Frame& frame, std::function<void()>& convert);
+  Frame convert_later(const Frame& frame, std::function<void(int)>& convert, int strips);
 
   const score::FileOptions& options_;
   ThreadPool& pool_;
