@@ -21,7 +21,8 @@ constexpr size_t kClipFrames = 3;
 constexpr double kLeastGain = 1.04;
 // A call that takes this long is timed well enough by one run.
 constexpr double kLongSeconds = 0.05;
-constexpr size_t kPinnedBytes = 16 << 20;
+// Several of the blocks that a fabric pins at once, since it keeps the last for later.
+constexpr size_t kPinnedBytes = 64 << 20;
 
 double pixels_of(const Format& format) { return static_cast<double>(format.width) * format.height; }
 Size class_of(const Format& format) { return size_of(int64_t{format.width} * format.height); }
