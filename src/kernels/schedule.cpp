@@ -15,12 +15,16 @@ void Arguments::add(const Stack& stack) {
   scalars.insert(scalars.end(), {stack.offset, stack.pitch, stack.stride});
 }
 
-const wave::Program& cached_program(const std::string& name, int threads, const std::function<void()>& body) {
+const wave::Program& cached_program(const std::string& name, int threads, const std::function<void()>& body,
+                                    bool is_trusted) {
   static std::mutex mutex;
   static std::map<std::string, wave::Program> programs;
   const std::lock_guard lock(mutex);
   auto found = programs.find(name);
-  if (found == programs.end()) found = programs.emplace(name, wave::record(name, threads, body)).first;
+  if (found == programs.end()) {
+    found = programs.emplace(name, wave::record(name, threads, body)).first;
+    found->second.is_trusted = is_trusted;
+  }
   return found->second;
 }
 

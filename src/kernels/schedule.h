@@ -64,8 +64,9 @@ struct Launch {
 };
 
 // Records the program on first use, and keeps it for the life of the process. The name, which is a C
-// identifier, must spell out everything that `body` depends on.
-const wave::Program& cached_program(const std::string& name, int threads, const std::function<void()>& body);
+// identifier, must spell out everything that `body` depends on. See wave::Program for `is_trusted`.
+const wave::Program& cached_program(const std::string& name, int threads, const std::function<void()>& body,
+                                    bool is_trusted = true);
 
 // A kernel's choice of programs may depend on its options, limits() and whatever Kernel::trial_format keeps
 // of the format. It asks for the same buffers in the same order for any count of frames or videos, and for no

@@ -66,8 +66,8 @@ Survey::Survey(const score::FileOptions& options, ThreadPool& pool, Proxy proxy)
         if (proxy_.take) proxy_.take(std::move(seen.proxy));
       }) {}
 
-// The frame has its samples once `convert` has run for each strip. It is always a copy, so that it holds no decoder's
-// memory.
+// The frame has its samples once `convert` has run for each strip. It is always a copy, so that it holds no
+// decoder's memory.
 Frame Survey::convert_later(const Frame& frame, std::function<void(int)>& convert, int strips) {
   if (!proxies_) return {};
   const Format& format = proxies_->format();
@@ -86,7 +86,8 @@ Frame Survey::convert_later(const Frame& frame, std::function<void(int)>& conver
   if (!conversion_ || conversion_->from() != frame.picture.format) {
     conversion_ = std::make_shared<kernels::Conversion>(frame.picture.format, format, format.planes());
   }
-  convert = [frame, proxy, strips, conversion = conversion_, plain = options_.fabric.kind == "reference"](int strip) {
+  convert = [frame, proxy, strips, conversion = conversion_,
+             plain = options_.fabric.kind == "reference"](int strip) {
     if (plain) {
       if (strip == 0) conversion->reference(frame.picture, proxy.writable_row(0, 0));
       return;
@@ -108,7 +109,8 @@ void Survey::see(const media::StreamInfo& info, const score::Shot& shot) {
   last_seconds_ = shot.seconds.value_or(0);
   const size_t cost = 2 * FrameLayout(info.format, info.format.planes()).size;
   // The budget holds fewer large frames than there are threads, so several threads share a frame.
-  const auto strips = static_cast<int>(std::clamp<size_t>(pool_.size() * cost / kFrameBudget, 1, kMostStrips));
+  const auto strips =
+      static_cast<int>(std::clamp<size_t>(pool_.size() * cost / kFrameBudget, 1, kMostStrips));
   std::function<void(int)> convert;
   const Frame proxy = convert_later(shot.frame, convert, strips);
   tasks_.add(cost, kFrameBudget, [&pool = pool_, frame = shot.frame, proxy, convert, strips] {

@@ -16,6 +16,7 @@ struct Features {
             .dot_products = true,
             .narrow_buffer_access = true,
             .local_views = true,
+            .buffer_addresses = true,
             .wave_operations = true,
             .float_controls = true,
             .wave_width = 32,
@@ -28,6 +29,7 @@ struct Features {
   bool dot_products = false;          // Of four packed bytes.
   bool narrow_buffer_access = false;  // Of 1 and 2 bytes.
   bool local_views = false;           // Local accesses of other sizes than a word.
+  bool buffer_addresses = false;      // Pointers in place of bindings. Needs wide_integers.
   bool wave_operations = false;       // Sums and shuffles.
   bool float_controls = false;        // A program can ask for rounding to nearest even, and for signed zeros.
   // With wave_operations the device's own, and otherwise the one that lowering imitates.

@@ -108,6 +108,8 @@ struct Program {
   int threads = 0;  // In a workgroup.
   // A hint to the driver's compiler: leave registers for this many workgroups on a core. 0 is no hint.
   int resident_groups = 0;
+  // Whether it stays within its buffers, and those are never another API's. It then needs no bounds checks.
+  bool is_trusted = false;
   uint32_t buffers = 0;
   uint32_t scalars = 0;
   uint32_t local_bytes = 0;

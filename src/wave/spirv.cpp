@@ -305,7 +305,14 @@ std::vector<uint32_t> to_spirv(const Program& program, const Features& features)
   const Program lowered = lower(program, features);
   if (lowered.local_bytes > program.local_bytes)
     check_limits(lowered, {program.threads, features.local_bytes, program.buffers});
-  return Translator(lowered, features).translate();
+  Features used = features;
+  used.buffer_addresses = takes_addresses(program, features);
+  return Translator(lowered, used).translate();
+}
+
+bool takes_addresses(const Program& program, const Features& features) {
+  return features.buffer_addresses && program.is_trusted &&
+         program.scalars + 2 * program.buffers <= features.scalars;
 }
 
 }  // namespace isobit::wave

@@ -16,4 +16,8 @@ namespace isobit::wave {
 // buffer.
 std::vector<uint32_t> to_spirv(const Program& program, const Features& features);
 
+// Whether the buffers are not bound, and their addresses follow the scalars instead, each low word first.
+// NVIDIA's compiler checks the bounds of every access to a binding, asked or not.
+bool takes_addresses(const Program& program, const Features& features);
+
 }  // namespace isobit::wave

@@ -26,7 +26,7 @@ namespace isobit::fabric::vulkan {
   X(CmdBindPipeline) X(CmdBindDescriptorSets) X(CmdPushConstants) X(CmdDispatch) X(CmdCopyBuffer)           \
   X(CmdFillBuffer) X(CmdPipelineBarrier) X(QueueSubmit) X(CreateFence) X(DestroyFence) X(WaitForFences)     \
   X(CreateSemaphore) X(DestroySemaphore) X(WaitSemaphores) X(SignalSemaphore) X(GetSemaphoreCounterValue)   \
-  X(GetImageMemoryRequirements) X(CmdCopyImageToBuffer) X(GetDeviceProcAddr)
+  X(GetImageMemoryRequirements) X(CmdCopyImageToBuffer) X(GetDeviceProcAddr) X(GetBufferDeviceAddress)
 // clang-format on
 
 // Like the loader, it is never released. Throws DeviceError if there is no loader or no driver.

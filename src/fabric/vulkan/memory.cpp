@@ -35,6 +35,7 @@ bool Heaps::host_memory_is_cached() const { return memory_type(*context_, kCache
 
 std::shared_ptr<const Block> Heaps::make_block(Use use, size_t size) {
   const Context& gpu = *context_;
+  const bool addressed = gpu.features.buffer_addresses;
   auto block = std::make_shared<Block>();
   block->size = size;
   block->buffer = gpu.make(
@@ -42,7 +43,8 @@ std::shared_ptr<const Block> Heaps::make_block(Use use, size_t size) {
       {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
        .size = size,
        .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-                VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT,
+                VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                (addressed ? VkFlags{VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT} : 0),
        .sharingMode = gpu.queue_families.size() > 1 ? VK_SHARING_MODE_CONCURRENT : VK_SHARING_MODE_EXCLUSIVE,
        .queueFamilyIndexCount = static_cast<uint32_t>(gpu.queue_families.size()),
        .pQueueFamilyIndices = gpu.queue_families.data()},
@@ -60,12 +62,19 @@ std::shared_ptr<const Block> Heaps::make_block(Use use, size_t size) {
   const bool mapped = on_host || (shares && type);
   if (!type) type = memory_type(gpu, on_host ? kMappable : kLocal, needs.memoryTypeBits);
   if (!type) throw DeviceError("it has no memory for buffers");
+  const VkMemoryAllocateFlagsInfo with_address{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, nullptr,
+                                               VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
   block->memory = gpu.make(gpu.vk.AllocateMemory, gpu.vk.FreeMemory,
                            {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                            .pNext = addressed ? &with_address : nullptr,
                             .allocationSize = needs.size,
                             .memoryTypeIndex = *type},
                            "allocate memory");
   require(gpu.vk.BindBufferMemory(gpu.device, block->buffer, block->memory, 0), "bind memory");
+  if (addressed) {
+    const VkBufferDeviceAddressInfo of{VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, nullptr, block->buffer};
+    block->address = gpu.vk.GetBufferDeviceAddress(gpu.device, &of);
+  }
   if (!mapped) return block;
 
   void* address = nullptr;

@@ -18,6 +18,7 @@ struct Block {
   Owned<VkBuffer> buffer;
   size_t size = 0;
   std::byte* mapped = nullptr;
+  VkDeviceAddress address = 0;  // Only of the fabric's own memory, where programs may use it.
   // Of imported memory: the queue family that owns it, except while a submission reads it.
   uint32_t owner = VK_QUEUE_FAMILY_IGNORED;
 };

@@ -74,6 +74,7 @@ bool Options::has(std::string_view extension) const {
 void Options::ask_for(const wave::Features& wanted, bool pins_wave_width) {
   core.features.shaderInt64 = wanted.wide_integers;
   v12.shaderBufferInt64Atomics = wanted.wide_atomics;
+  v12.bufferDeviceAddress = wanted.buffer_addresses;
   dots.shaderIntegerDotProduct = wanted.dot_products;
   v11.storageBuffer16BitAccess = v12.storageBuffer8BitAccess = wanted.narrow_buffer_access;
   layout.workgroupMemoryExplicitLayout = layout.workgroupMemoryExplicitLayout8BitAccess =
@@ -139,6 +140,7 @@ wave::Features features_of(const Options& offered, const Properties& has) {
   const bool narrow_integers = offered.core.features.shaderInt16 && offered.v12.shaderInt8;
   features.wide_integers = offered.core.features.shaderInt64;
   features.wide_atomics = features.wide_integers && offered.v12.shaderBufferInt64Atomics;
+  features.buffer_addresses = features.wide_integers && offered.v12.bufferDeviceAddress;
   features.dot_products = offered.dots.shaderIntegerDotProduct;
   features.narrow_buffer_access =
       narrow_integers && offered.v11.storageBuffer16BitAccess && offered.v12.storageBuffer8BitAccess;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/sha256.h"
+#include "wave/spirv.h"
 
 namespace isobit::fabric::vulkan {
 namespace {
@@ -88,12 +89,16 @@ Owned<VkPipeline> compile(const Context& gpu, const wave::Program& program,
 }  // namespace
 
 Pipeline::Pipeline(const Context& gpu, const wave::Program& program, const std::vector<uint32_t>& spirv)
-    : writes(program.buffers), scalars(program.scalars), pushes_scalars(scalars <= gpu.features.scalars) {
+    : writes(program.buffers),
+      scalars(program.scalars),
+      pushes_scalars(scalars <= gpu.features.scalars),
+      takes_addresses(wave::takes_addresses(program, gpu.features)) {
   for (const wave::MemorySlot& memory : program.memories) {
     if (memory.kind == wave::MemorySlot::kOutput) writes[memory.position] = true;
   }
   std::vector<VkDescriptorSetLayoutBinding> slots;
-  for (uint32_t i = 0; i < program.buffers + (pushes_scalars ? 0 : 1); ++i) {
+  const uint32_t addresses = takes_addresses ? program.buffers : 0;
+  for (uint32_t i = addresses; i < program.buffers + (pushes_scalars ? 0 : 1); ++i) {
     slots.push_back(
         {i, i < program.buffers ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER : VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1,
          VK_SHADER_STAGE_COMPUTE_BIT});
@@ -104,12 +109,12 @@ Pipeline::Pipeline(const Context& gpu, const wave::Program& program, const std::
                        .pBindings = slots.data()},
                       "describe a program's buffers");
   VkDescriptorSetLayout set = bindings;
-  const VkPushConstantRange pushed{VK_SHADER_STAGE_COMPUTE_BIT, 0, 4 * scalars};
+  const VkPushConstantRange pushed{VK_SHADER_STAGE_COMPUTE_BIT, 0, 4 * (scalars + 2 * addresses)};
   layout = gpu.make(gpu.vk.CreatePipelineLayout, gpu.vk.DestroyPipelineLayout,
                     {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                      .setLayoutCount = 1,
                      .pSetLayouts = &set,
-                     .pushConstantRangeCount = pushes_scalars && scalars > 0 ? 1U : 0U,
+                     .pushConstantRangeCount = pushes_scalars && pushed.size > 0 ? 1U : 0U,
                      .pPushConstantRanges = &pushed},
                     "describe a program's arguments");
   handle = compile(gpu, program, spirv, layout);

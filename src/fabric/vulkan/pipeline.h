@@ -16,6 +16,8 @@ struct Pipeline final : Module {
   uint32_t scalars;
   // If not, they go in a uniform buffer.
   bool pushes_scalars;
+  // If so, it has no bindings. See wave::takes_addresses.
+  bool takes_addresses;
   Owned<VkDescriptorSetLayout> bindings;
   Owned<VkPipelineLayout> layout;
   Owned<VkPipeline> handle;

@@ -151,6 +151,14 @@ class VulkanQueue final : public Queue {
     } else {
       command.regions.push_back(staged(std::as_bytes(scalars)));
     }
+    if (pipeline.takes_addresses) {
+      for (const Region& region : command.regions) {
+        if (region.block->address == 0) throw DeviceError("a trusted program was given imported memory");
+        const VkDeviceAddress address = region.block->address + region.offset;
+        command.pushed.insert(command.pushed.end(),
+                              {static_cast<uint32_t>(address), static_cast<uint32_t>(address >> 32)});
+      }
+    }
     add(std::move(command));
   }
 

@@ -62,7 +62,7 @@ void Submission::barrier(VkPipelineStageFlags stages, VkAccessFlags accesses) {
   vk_.CmdPipelineBarrier(commands_, kWork, stages, 0, 1, &memory, 0, nullptr, 0, nullptr);
 }
 
-void Submission::record_launch(const Command& command) {
+void Submission::bind_buffers(const Command& command) {
   const Pipeline& pipeline = *command.pipeline;
   VkDescriptorSetLayout bindings = pipeline.bindings;
   const VkDescriptorSetAllocateInfo one{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr, descriptors_,
@@ -82,10 +82,15 @@ void Submission::record_launch(const Command& command) {
                                      .pBufferInfo = &buffer};
     vk_.UpdateDescriptorSets(context_->device, 1, &write, 0, nullptr);
   }
-  if (std::exchange(bound_, &pipeline) != &pipeline)
-    vk_.CmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle);
   vk_.CmdBindDescriptorSets(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.layout, 0, 1, &set, 0,
                             nullptr);
+}
+
+void Submission::record_launch(const Command& command) {
+  const Pipeline& pipeline = *command.pipeline;
+  if (std::exchange(bound_, &pipeline) != &pipeline)
+    vk_.CmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle);
+  if (!pipeline.takes_addresses) bind_buffers(command);
   if (!command.pushed.empty()) {
     vk_.CmdPushConstants(commands_, pipeline.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                          4 * command.pushed.size(), command.pushed.data());

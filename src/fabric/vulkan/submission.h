@@ -54,6 +54,7 @@ class Submission {
  private:
   void reset_descriptors(std::span<const Command> commands);
   void record(const Command& command);
+  void bind_buffers(const Command& command);
   void record_launch(const Command& command);
   void record_image_copy(const ImageSource& from, const Region& to);
   bool hand_over(std::span<const Command> commands, bool back);

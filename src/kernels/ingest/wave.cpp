@@ -164,7 +164,7 @@ const Program* program_of(Method method, int depth) {
          [&] { method == Method::kAny ? gather(thread, bytes) : move_aligned(thread, method, bytes); });
   };
   return &cached_program(fmt::format("ingest_bytes{}_{}", bytes, kNames.at(static_cast<size_t>(method))),
-                         kAcross * kDown, record);
+                         kAcross * kDown, record, /*is_trusted=*/false);
 }
 
 Launch launch_of(const Shape& shape, std::span<const Layer> layers) {

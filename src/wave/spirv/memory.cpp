@@ -31,7 +31,9 @@ Ref Memories::scalar(uint32_t index) {
   const spv::StorageClass storage = pushed ? spv::StorageClassPushConstant : spv::StorageClassUniform;
   const Ref word = out_.integer(32);
   if (scalars_ == 0) {
-    scalars_ = out_.global(storage, out_.block(word, program_.scalars));
+    scalars_ = out_.global(
+        storage,
+        out_.block(word, program_.scalars + (features_.buffer_addresses ? 2 * program_.buffers : 0)));
     if (!pushed) {
       out_.decorate(scalars_, spv::DecorationDescriptorSet, {0});
       out_.decorate(scalars_, spv::DecorationBinding, {program_.buffers});
@@ -47,10 +49,27 @@ Ref Memories::element_of(const Instruction& in) {
   return out_.type_of(in.bytes == 8 ? Type::kWord2 : Type::kWord4);
 }
 
+// Such a buffer must be coherent, or a load need not see what another thread stored before a barrier or a
+// fence.
+bool Memories::reads_back(uint32_t slot) const {
+  return std::ranges::any_of(program_.code,
+                             [&](const Instruction& in) { return in.op == Op::kLoad && in.slot == slot; });
+}
+
 Ref Memories::declare_buffer_view(const Instruction& in) {
   if (in.bytes == 1) out_.require(spv::CapabilityStorageBuffer8BitAccess);
   if (in.bytes == 2) out_.require(spv::CapabilityStorageBuffer16BitAccess);
   const MemorySlot& memory = program_.memories[in.slot];
+  if (features_.buffer_addresses) {
+    out_.require(spv::CapabilityPhysicalStorageBufferAddresses);
+    const Ref block = out_.block(element_of(in));
+    if (memory.kind == MemorySlot::kInput) {
+      out_.decorate_member(block, spv::DecorationNonWritable);
+    } else if (reads_back(in.slot)) {
+      out_.decorate_member(block, spv::DecorationCoherent);
+    }
+    return out_.pointer(spv::StorageClassPhysicalStorageBuffer, block);
+  }
   const Ref view = out_.global(spv::StorageClassStorageBuffer,
                                out_.block(out_.strided_array(element_of(in), in.bytes, 0)));
   out_.decorate(view, spv::DecorationDescriptorSet, {0});
@@ -60,11 +79,7 @@ Ref Memories::declare_buffer_view(const Instruction& in) {
     return view;
   }
   out_.decorate(view, spv::DecorationAliased);
-  // Without this, a load need not see what another thread stored before a barrier or a fence.
-  const auto reads_back = [&](const Instruction& other) {
-    return other.op == Op::kLoad && other.slot == in.slot;
-  };
-  if (std::ranges::any_of(program_.code, reads_back)) out_.decorate(view, spv::DecorationCoherent);
+  if (reads_back(in.slot)) out_.decorate(view, spv::DecorationCoherent);
   return view;
 }
 
@@ -83,11 +98,25 @@ Ref Memories::declare_local_view(const Instruction& in) {
   return view;
 }
 
+Ref Memories::pointer_to(const Instruction& in, Ref view, Ref offset) {
+  const Ref wide = out_.integer(64);
+  const uint32_t first = program_.scalars + 2 * program_.memories[in.slot].position;
+  const Ref halves =
+      out_.value(spv::OpCompositeConstruct, out_.type_of(Type::kWord2), {scalar(first), scalar(first + 1)});
+  Ref at =
+      out_.value(spv::OpIAdd, wide,
+                 {out_.value(spv::OpBitcast, wide, {halves}), out_.value(spv::OpUConvert, wide, {offset})});
+  if (in.immediate != 0) at = out_.value(spv::OpIAdd, wide, {at, out_.constant(Type::kWide, in.immediate)});
+  return out_.value(spv::OpAccessChain, out_.pointer(spv::StorageClassPhysicalStorageBuffer, element_of(in)),
+                    {out_.value(spv::OpConvertUToPtr, view, {at}), out_.word(0)});
+}
+
 Ref Memories::address(const Instruction& in, Ref offset) {
   const bool local = is_local(in);
   const bool in_block = local && one_local_block_;
   Ref& view = views_[{in_block ? kAllLocal : in.slot, element_of(in)}];
   if (view == 0) view = local ? declare_local_view(in) : declare_buffer_view(in);
+  if (!local && features_.buffer_addresses) return pointer_to(in, view, offset);
 
   // Whole elements are added last, where the driver can fold them into the access.
   const auto displacement =
@@ -127,15 +156,20 @@ Ref Memories::atomic(const Instruction& in, Ref pointer, const Words& operands) 
 Ref Memories::access(const Instruction& in, const Words& operands) {
   const Ref pointer = address(in, operands[0]);
   const Ref element = element_of(in);
+  const auto aligned = [&](Words words) {
+    if (features_.buffer_addresses && !is_local(in))
+      words.insert(words.end(), {spv::MemoryAccessAlignedMask, in.bytes});
+    return words;
+  };
   if (in.op == Op::kLoad) {
-    const Ref loaded = out_.value(spv::OpLoad, element, {pointer});
+    const Ref loaded = out_.value(spv::OpLoad, element, aligned({pointer}));
     return in.bytes < 4 ? out_.value(spv::OpUConvert, out_.integer(32), {loaded}) : loaded;
   }
   if (in.op != Op::kStore) return atomic(in, pointer, operands);
   const Ref stored = in.bytes == 4 ? operands[1]
                                    : out_.value(in.bytes < 4 ? spv::OpUConvert : spv::OpCompositeConstruct,
                                                 element, {operands.begin() + 1, operands.end()});
-  out_.statement(spv::OpStore, {pointer, stored});
+  out_.statement(spv::OpStore, aligned({pointer, stored}));
   return 0;
 }
 

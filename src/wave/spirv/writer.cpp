@@ -41,6 +41,10 @@ void Writer::decorate(Ref target, spv::Decoration decoration, const Words& opera
   put(decorations_, spv::OpDecorate, concatenate({{target, decoration}, operands}));
 }
 
+void Writer::decorate_member(Ref block, spv::Decoration decoration) {
+  put(decorations_, spv::OpMemberDecorate, {block, 0, decoration});
+}
+
 Ref Writer::type(spv::Op op, const Words& operands) {
   Ref& ref = declared_[concatenate({{op}, operands})];
   if (ref == 0) put(declarations_, op, concatenate({{ref = fresh()}, operands}));
@@ -132,7 +136,10 @@ Words Writer::finish() {
   for (const uint32_t capability : capabilities_) put(head, spv::OpCapability, {capability});
   for (const std::string& extension : extensions_) put(head, spv::OpExtension, literal(extension));
   put(head, spv::OpExtInstImport, concatenate({{kGlsl}, literal("GLSL.std.450")}));
-  put(head, spv::OpMemoryModel, {spv::AddressingModelLogical, spv::MemoryModelGLSL450});
+  const bool physical = capabilities_.contains(spv::CapabilityPhysicalStorageBufferAddresses);
+  put(head, spv::OpMemoryModel,
+      {physical ? spv::AddressingModelPhysicalStorageBuffer64 : spv::AddressingModelLogical,
+       spv::MemoryModelGLSL450});
   put(head, spv::OpEntryPoint,
       concatenate({{spv::ExecutionModelGLCompute, kMain}, literal("main"), interface_}));
   return concatenate({head, modes_, decorations_, declarations_, start, body_});
