@@ -126,6 +126,15 @@ class Pack(PackageTest):
         )
         self.assert_refused(2, ["inside"], "unpack", "p", "-o", "p/base.y4m")
 
+    def test_threads_that_share_a_large_frame_change_no_byte(self):
+        self.ffmpeg("-f lavfi -i testsrc2=1282x722 -frames:v 1 -pix_fmt yuv420p", "source.y4m")
+        for size in "256x144", "1282x722":
+            with self.subTest(size):
+                options = ["--base-size", size, "--range", "1", "--fabric", "cpu"]
+                for threads in "1", "80":
+                    self.run_json("pack", *SOURCE, *options, "--threads", threads, "-o", f"{size}-{threads}")
+                self.assertEqual(self.files(f"{size}-80"), self.files(f"{size}-1"))
+
     def test_the_rate_does_not_depend_on_the_container(self):
         for n, rate in enumerate([[24000, 1001], [60000, 1001], [25, 2]]):
             self.source("source.y4m", [0] * 61, "F{}:{}".format(*rate))
