@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 
-#include <algorithm>
 #include <cstring>
 #include <new>
 
@@ -56,11 +55,9 @@ std::byte* Scratch::take_bytes(size_t size) {
 
 void Scratch::reset() {
   overflow_.clear();
-  // Enough for most kernels at 1080p, which then need not touch their memory twice, as overflow and as block.
-  constexpr size_t kLeastBlock = 4 << 20;
-  if (const size_t wanted = std::max(used_, kLeastBlock); wanted > capacity_) {
-    block_ = allocate_aligned(wanted);
-    capacity_ = wanted;
+  if (used_ > capacity_) {
+    block_ = allocate_aligned(used_);
+    capacity_ = used_;
   }
   used_ = 0;
 }
