@@ -129,6 +129,9 @@ std::vector<Predictor::Input> read_inputs(const Json& dict) {
     as_array(*list, kName, inputs.size(), inputs.size());
     for (size_t i = 0; i < inputs.size(); ++i) {
       for (const auto& option : as_object((*list)[i], kName).items()) {
+        // A model from elsewhere must not choose where files are written.
+        if (option.key().ends_with("_path"))
+          throw InputError("{}: a model may not set {}", kName, quote(option.key()));
         const Json& value = option.value();
         inputs[i].options.emplace_back(option.key(),
                                        value.is_string() ? value.get<std::string>() : value.dump());

@@ -190,6 +190,7 @@ TEST_F(Models, RefuseBadFiles) {
       {"feature_names", R"(["float_ansnr"])", "no metric has the feature"},
       {"feature_names", R"(["psnr_cb"])", "has no psnr_cb"},
       {"feature_opts_dicts", R"([{"min_sse": -1}])", "min_sse must be"},
+      {"feature_opts_dicts", R"([{"heatmaps_path": "maps"}])", "may not set"},
       {"feature_opts_dicts", R"([{"other": [1]}])", "no option"},
       {"model", test::svm_json(0, 0, {"1e308", "1e308"}), "not finite"},
       {"score_transform", R"({"enabled": true, "p2": 1e308})", "not finite"}};
