@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "cmaf/pieces.h"
 #include "codec/canvas.h"
+#include "metrics/model.h"
 #include "pack/pack.h"
 #include "pack/package.h"
 #include "pack/quality.h"
@@ -268,8 +269,19 @@ class Verifier {
   std::mutex mutex_;
 };
 
+// A file of the user's that cannot be opened is no fault of the package.
+void require_inputs(const Options& options) {
+  const std::string& source = options.files.reference;
+  if (source.empty()) return;
+  if (source != "-" && !is_pipe_or_device(source)) media::open_source(source, {.raw = options.files.raw});
+  for (const std::string& model : options.request.models) {
+    if (!is_pipe_or_device(model)) read_file(model, metrics::kMaxModelBytes);
+  }
+}
+
 Outcome verify_once(const std::string& folder, const Options& options) {
   const std::string key = options.key.empty() ? "" : Key::read_public(options.key).public_key();
+  require_inputs(options);
   Outcome outcome;
   outcome.command = "verify";
   try {

@@ -22,6 +22,12 @@ class Verify(PackageTest):
         self.assertTrue(outcome["trusted"])
         self.assert_fault("other.y4m", "--source", self.source("other.y4m", range(1, 9)))
 
+    def test_a_missing_file_of_the_users_gives_no_verdict(self):
+        for arguments in ["--source", "absent"], [*SOURCE, "--model", "absent"]:
+            done = self.isobit("verify", "p", *arguments)
+            self.assertEqual((done.returncode, done.stdout), (1, b""))
+            self.assertRegex(done.stderr.decode(), "^isobit: absent: cannot open.*\n$")
+
     def repack(self, name, *arguments):
         """Packs the sample's inputs again."""
         if not (self.folder / "a.mp4").exists():
