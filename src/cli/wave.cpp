@@ -87,8 +87,9 @@ std::string translation(const wave::Program& program, const std::string& target)
   if (target == "ir") return wave::listing(program);
   if (target == "ptx") return wave::to_ptx(program, wave::kMinPtxCapability);
   if (target.starts_with("spirv")) {
-    const std::vector<uint32_t> words =
-        wave::to_spirv(program, target == "spirv" ? wave::Features::all() : wave::Features{});
+    wave::Features features = target == "spirv" ? wave::Features::all() : wave::Features{};
+    features.buffer_addresses = false;  // A built-in program gets the bindings that any other does.
+    const std::vector<uint32_t> words = wave::to_spirv(program, features);
     return {reinterpret_cast<const char*>(words.data()), 4 * words.size()};
   }
   using enum wave::Language;

@@ -11,9 +11,9 @@ namespace isobit::wave {
 
 // Lowers the program for a device with these features, and translates it.
 //
-// The entry point is "main". Buffer n is the storage buffer at binding n of set 0. The scalars are push
-// constants, or with more than features.scalars of them, a uniform buffer at the binding after the last
-// buffer.
+// The entry point is "main". Unless takes_addresses(), buffer n is the storage buffer at binding n of set 0.
+// The scalars are push constants, or with more than features.scalars of them, a uniform buffer at the binding
+// after the last buffer.
 std::vector<uint32_t> to_spirv(const Program& program, const Features& features);
 
 // Whether the buffers are not bound, and their addresses follow the scalars instead, each low word first.
