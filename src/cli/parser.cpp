@@ -98,7 +98,7 @@ void Command::list(const std::string& name, std::vector<std::string>& target, co
   if (name.front() == '-') {
     option->take_all();
   } else {
-    option->expected(1, 1 << 16)->allow_extra_args();
+    option->expected(1, -1)->allow_extra_args();
   }
 }
 
