@@ -40,6 +40,7 @@ void add(std::vector<costs::Work>& steps, const costs::Work& work) {
   if (found == steps.end()) return steps.push_back(work);
   found->units += work.units;
   found->calls += work.calls;
+  found->tasks += work.tasks;
   found->device_calls += work.device_calls;
 }
 
@@ -50,8 +51,9 @@ void add_part(costs::Job& job, const Workload& workload, const Workload::Part& p
   const double batches = std::ceil(frames / batch);
   for (const kernels::Kernel* kernel : workload.kernels) {
     const double scored = sees_every_frame(*kernel) ? frames : frames / workload.subsample;
-    add(job.steps, {std::string(kernel->name()),
-                    pixels * scored * (kernel->needs().distorted ? part.videos : 1), 1, batches});
+    add(job.steps,
+        {std::string(kernel->name()), pixels * scored * (kernel->needs().distorted ? part.videos : 1), 1,
+         batches, Wish::kEither, scored});
   }
   if (part.conformed > 0) {
     if (!job.conform) job.conform = {"conform", 0, 1, batches};

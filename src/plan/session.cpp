@@ -38,7 +38,8 @@ costs::Wish wish_of(const FabricName& name) {
 
 void Preferences::place(const std::string& text) {
   const size_t equals = text.find('=');
-  const std::string step = text.substr(0, equals);
+  std::string step = text.substr(0, equals);
+  if (step == "ssim" || step == "ms_ssim") step.insert(0, "float_");  // As --metric takes them.
   if (equals == std::string::npos || std::ranges::count(kSteps, step) == 0)
     throw UsageError("--place {}: expected STEP=FABRIC, where the steps are {}", text,
                      fmt::join(kSteps, ", "));

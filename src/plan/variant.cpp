@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "base/error.h"
 #include "plan/lane.h"
 #include "wave/occupancy.h"
 #include "wave/registers.h"
@@ -94,9 +95,13 @@ std::vector<Variant> propose_variants(const std::shared_ptr<fabric::Device>& dev
   for (const uint32_t registers : {0, 128, 64}) {
     for (const uint32_t local_bytes : {0, 64 << 10, 32 << 10}) {
       const Variant variant{local_bytes, registers};
-      const Forecast other = forecast(device, variant, kernel, format);
-      const bool no_fuller = std::ranges::equal(other.waves, usual.waves, std::less_equal());
-      if (seen.insert(other.code).second && !no_fuller) proposed.push_back(variant);
+      try {
+        const Forecast other = forecast(device, variant, kernel, format);
+        const bool no_fuller = std::ranges::equal(other.waves, usual.waves, std::less_equal());
+        if (seen.insert(other.code).second && !no_fuller) proposed.push_back(variant);
+      } catch (const DeviceError&) {
+        // The SYCL module has only the programs that were built into it.
+      }
     }
   }
   return proposed;

@@ -78,6 +78,20 @@ class Placement(ProgramTest):
         self.assertGreater(plan["steps"]["psnr"]["on_cpu"]["seconds"], 0)
         self.assertIsNone(plan["steps"]["motion"]["on_cpu"])
 
+    def test_calibrate_refuses_a_bad_clip_before_it_times_anything(self):
+        done = self.isobit("calibrate", "--clip", "absent.mp4")
+        self.assertEqual(done.returncode, 1)
+        self.assertRegex(done.stderr.decode(), "^isobit: absent.mp4: .*\n$")
+
+    def test_the_default_calibration_times_the_dispatch_of_tasks(self):
+        done = self.isobit("calibrate", "--quick", "--size", "64x48", "--fabric", "cpu", "--costs", "t.json")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertIn("dispatch", json.loads((self.folder / "t.json").read_text())["fabrics"]["cpu"]["steps"])
+
+    def test_a_step_may_have_its_metrics_short_name(self):
+        steps = self.report("--metric", "ssim", "--place", "ssim=reference")[0]["run"]["steps"]
+        self.assertEqual(steps["float_ssim"], "reference")
+
     def test_pack_and_verify_place_their_steps(self):
         def run(*arguments):
             done = self.isobit(*arguments, "--source", "ref.y4m", "--json", "-")

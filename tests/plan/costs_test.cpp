@@ -102,6 +102,21 @@ TEST_F(Planning, ReadingThatIsSlowerThanTheCpuLeavesNothingToGain) {
   EXPECT_THAT(fabrics(), ElementsAre("cpu", "cpu"));
 }
 
+TEST_F(Planning, EachTaskCostsTheCpuMoreThanItsSamples) {
+  set("cpu", "dispatch", 1, 0);
+  job_.steps = {{"vif", 10}};
+  EXPECT_THAT(fabrics(), ElementsAre("cpu"));
+  job_.steps[0].tasks = 1;
+  EXPECT_THAT(fabrics(), ElementsAre("cuda:0"));
+}
+
+TEST_F(Planning, DecodingWithoutMeasuredEnergyIsNotTakenToBeFree) {
+  job_.decode = {"decode", 100};
+  EXPECT_EQ(make_plan(table_, job_, Goal::kEnergy).goal, Goal::kEnergy);
+  table_.fabrics["cuda:0"].set_for_any_size("decode", {{0, 1}});
+  EXPECT_EQ(make_plan(table_, job_, Goal::kEnergy).goal, Goal::kTime);
+}
+
 TEST_F(Planning, DecodingOnTheDeviceTakesEveryStepAlongAndSavesTheCopies) {
   set("cpu", "decode", 1, 0);
   job_.decode = {"decode", 2000};

@@ -79,8 +79,11 @@ Choice Planner::price(const Work& work, const std::string& device) const {
                   own.joules ? std::optional(own.joules->at(calls, work.units)) : std::nullopt};
   };
   Choice choice{work.step, kCpu};
-  if (const std::optional<Entry> own = entry(kCpu, work.step))
-    choice.on_cpu = amount(*own, work.calls, job_.slowdown / job_.threads);
+  if (const std::optional<Entry> own = entry(kCpu, work.step)) {
+    const double pace = job_.slowdown / job_.threads;
+    Amount& on_cpu = choice.on_cpu.emplace(amount(*own, work.calls, pace));
+    on_cpu.seconds += entry(kCpu, "dispatch").value_or(Entry()).seconds.at(0, work.tasks * pace);
+  }
   if (const std::optional<Entry> own = entry(device, work.step)) {
     choice.on_device = amount(*own, work.device_calls, 1);
     choice.variant = own->variant;
@@ -103,6 +106,10 @@ bool Planner::lacks_joules(const std::string& fabric) const {
     const std::optional<Entry> own = entry(fabric, work.step);
     if (own && !own->joules) return true;
     has_any = has_any || own;
+  }
+  for (const std::optional<Work>& work : {job_.conform, job_.decode}) {
+    if (!work || (work->wish == Wish::kCpu && fabric != kCpu)) continue;
+    if (const std::optional<Entry> own = entry(fabric, work->step); own && !own->joules) return true;
   }
   // A device that has none of the steps is no candidate.
   return !has_any && fabric == kCpu;

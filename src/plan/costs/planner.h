@@ -20,6 +20,7 @@ struct Work {
   double calls = 1;
   double device_calls = 1;
   Wish wish = Wish::kEither;
+  double tasks = 0;  // On the CPU, each costs a unit of "dispatch".
 };
 
 struct Job {

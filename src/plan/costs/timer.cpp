@@ -227,12 +227,18 @@ void Timer::time_conform(const Format& format) {
 void Timer::time_copies(const Format& format) {
   if (!device_) return;
   const std::vector<int> counts = counts_for({}, format, {});
+  FramePool sources(format, [&](size_t size) { return device_->allocate_pinned(size); });
   const auto time_loads = [&](bool pinned) {
     const auto make = [&](int frames) {
       const kernels::BatchShape shape = shape_for({}, format, frames, 1);
       std::vector<plan::Job> jobs = make_jobs(shape);
       for (plan::Job& job : jobs) {
-        for_each_frame(job, [&](AnyFrame& frame) { std::get<Frame>(frame).pinned &= pinned; });
+        // A frame that came twice would come from a cache.
+        for_each_frame(job, [&](AnyFrame& frame) {
+          Frame own = sources.take();
+          own.pinned &= pinned;
+          frame = std::move(own);
+        });
       }
       return load_call(std::move(jobs), shape, 2.0 * static_cast<double>(shape.layout().size) * frames);
     };
