@@ -88,12 +88,14 @@ def results_of(report: Any) -> Any:
     return report["root"] if "root" in report else report["results"][0]["digest"]
 
 
-def compare(name: str, command: Callable[[], list[str]], fabrics: list[str], tries: int) -> bool:
-    """Prints a row. A fixed fabric is stopped once it has taken a fifth longer than auto, and has thus lost."""
+def compare(
+    name: str, command: Callable[[], list[str]], fabrics: list[str], tries: int, patience: float
+) -> bool:
+    """Prints a row. A fixed fabric is stopped once it has lost by far. One must finish, for its result."""
     best: dict[str, Run] = {}
 
     def attempt(fabric: str) -> None:
-        limit = None if fabric == "auto" else 1.2 * best["auto"].seconds + 0.05
+        limit = None if fabric == "auto" else max(1.5 * best["auto"].seconds, patience)
         new = run([*command(), "--fabric", fabric, *(["--explain"] if fabric == "auto" else [])], limit)
         old = best.get(fabric)
         if old is None or old.report is None or (new.report is not None and new.seconds < old.seconds):
@@ -104,7 +106,7 @@ def compare(name: str, command: Callable[[], list[str]], fabrics: list[str], tri
             attempt(fabric)
         finished = [best[fabric] for fabric in fabrics if best[fabric].report is not None]
         quick = all(best["auto"].seconds <= 1.1 * other.seconds + 0.02 for other in finished)
-        if quick:
+        if quick and finished:
             break
     auto = best["auto"]
     equal = all(results_of(other.report) == results_of(auto.report) for other in finished)
@@ -112,10 +114,10 @@ def compare(name: str, command: Callable[[], list[str]], fabrics: list[str], tri
     totals = [plan["total"]["seconds"] for plan in auto.report["run"]["plans"] if plan["total"]]
     predicted = f"{sum(totals):.3f}" if totals else "-"
     fixed = " ".join(f"{f} {'' if best[f].report else '>'}{best[f].seconds:.3f}" for f in fabrics)
-    verdict = "UNEQUAL" if not equal else "SLOW" if not quick else "ok" if finished else "ok, not compared"
+    verdict = "UNEQUAL" if not equal else "SLOW" if not quick else "ok" if finished else "NOT COMPARED"
     where = "+".join(used) or "cpu"
     print(f"{name:<24} auto {auto.seconds:.3f} on {where} (plan {predicted})  {fixed}  {verdict}", flush=True)
-    return quick and equal
+    return quick and equal and bool(finished)
 
 
 def check_two_plans(score: list[str], folder: Path, gpu: str) -> bool:
@@ -155,7 +157,11 @@ def parse_arguments() -> argparse.Namespace:
         "--score",
         nargs="*",
         metavar="WxH:N,N",
-        default=["320x180:10,1000,10000", "1920x1080:10,100,300,1000", "3840x2160:10,100,1000"],
+        default=[
+            "320x180:10,1000,4000,7000,10000",
+            "1920x1080:10,100,200,300,1000",
+            "3840x2160:10,50,100,1000",
+        ],
         help="sizes, each with its lengths",
     )
     parser.add_argument(
@@ -179,8 +185,9 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--work", default="--model v0", help="what to score, as isobit's flags")
     parser.add_argument("--tries", type=int, default=2, help="a cell that is slow is timed again")
+    parser.add_argument("--patience", type=float, default=4, help="seconds, before which no loser is stopped")
     parser.add_argument("--budget", type=float, default=600, help="seconds, after which no cell starts")
-    parser.add_argument("--stored-mb", type=int, default=1024, help="of each clip")
+    parser.add_argument("--stored-mb", type=int, default=2048, help="of each clip")
     parser.add_argument("--folder", type=Path, help="for the clips, such as /dev/shm")
     return parser.parse_args()
 
@@ -201,9 +208,9 @@ def main() -> int:
 
         def cell(name: str, command: Callable[[], list[str]]) -> bool:
             if time.monotonic() < end:
-                return compare(name, command, ["cpu", options.gpu], options.tries)
-            print(f"{name:<24} skipped: out of time")
-            return True
+                return compare(name, command, ["cpu", options.gpu], options.tries, options.patience)
+            print(f"{name:<24} SKIPPED: out of time")
+            return False
 
         small = write_clips(folder, source, (64, 48), 4, stored)
         passed = [
