@@ -12,7 +12,7 @@ typedef struct isobit_kernels isobit_kernels;
 typedef struct isobit_kernels_desc {
   uint32_t size;
   uint32_t threads;   /* Up to 1024. 0 for one on each core. */
-  const char* fabric; /* As --fabric takes it. NULL for "auto", which puts only the search on a GPU. */
+  const char* fabric; /* As --fabric takes it. NULL for "auto", which places each call by its cost. */
 } isobit_kernels_desc;
 
 /* `desc` may be NULL. */
