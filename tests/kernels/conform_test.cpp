@@ -2,8 +2,10 @@
 
 #include <array>
 #include <cstring>
+#include <random>
 
 #include "kernels/patterns.h"
+#include "kernels/targets.h"
 #include "support/support.h"
 
 namespace isobit::kernels {
@@ -69,6 +71,36 @@ TEST(Conform, DoublingUsesTheCubicAtAQuarter) {
   EXPECT_EQ(axis.first[5], 1);
   EXPECT_EQ((std::array{axis.weight(5, 0), axis.weight(5, 1), axis.weight(5, 2), axis.weight(5, 3)}),
             (std::array{-1382, 14284, 3943, -461}));
+}
+
+TEST(Conform, VectorsGiveTheReferenceAtAnyRatio) {
+  std::minstd_rand random(1);
+  const auto format = [&] {
+    const auto side = [&](unsigned most) { return static_cast<int>(1 + random() % (1 + random() % most)); };
+    return Format{side(400), side(12), Chroma::k420, random() % 2 == 0 ? 8 : 16};
+  };
+  Scratch scratch;
+  for (const std::string& name : simd_targets()) {
+    force_simd_target(name);
+    for (int i = 0; i < 200; ++i) {
+      const Frame source = FramePool(format()).take();
+      paint(source, Pattern::kNoise, i, 0, 0);
+      const Format to = format();
+      const Frame expected = convert(source.picture, to);
+      const Frame found = FramePool(to).take();
+      scratch.reset();
+      Conversion(source.picture.format, to, 3).simd(source.picture, found.writable_row(0, 0), 0, 1, scratch);
+      for (int plane = 0; plane < 3; ++plane) {
+        for (int y = 0; y < to.plane_height(plane); ++y) {
+          ASSERT_EQ(
+              std::memcmp(found.writable_row(plane, y), expected.writable_row(plane, y), to.row_bytes(plane)),
+              0)
+              << name << ": " << source.picture.format.describe() << " to " << to.describe();
+        }
+      }
+    }
+  }
+  force_simd_target(simd_targets().front());
 }
 
 }  // namespace

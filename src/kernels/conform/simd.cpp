@@ -1,5 +1,7 @@
 // Each source row is filtered across once, into a ring that the pass down reads.
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "base/integer.h"
 #include "kernels/conform/conform.h"
@@ -18,94 +20,175 @@ namespace {
 constexpr int kStep = kLanes<int32_t>;
 constexpr auto kWords = kTag<int32_t>;
 
-class Resampler {
- public:
-  Resampler(const Conversion& conversion, const Conversion::Term& term, const Picture& source,
-            Scratch& scratch)
-      : term_(term),
-        source_(source),
-        shift_(conversion.across_shift()),
-        pitch_(term.across.first.size()),
-        centred_(scratch.take<int16_t>(term.across.inputs + 2)),
-        ring_(scratch.take<int32_t>(pitch_ * term.down.taps)) {
-    centred_[term.across.inputs] = 0;
-  }
+// Reducing takes 8 taps of one output at a time, and 4 outputs together.
+constexpr hn::Full128<int16_t> kTaps;
+constexpr hn::Full128<int32_t> kFour;
+constexpr int kTapStep = 8;
 
-  // Rows are asked for in rising order.
-  void resample_row(int y, int32_t* out) {
-    const int first = term_.down.first[y];
-    const int end = std::min(first + term_.down.taps, term_.down.inputs);
-    for (next_ = std::max(next_, first); next_ < end; ++next_) filter_across(next_);
-    std::fill_n(out, pitch_, 0);
-    for (int at = first; at < end; ++at) {
-      const int weight = term_.down.weight(y, at - first);
-      const int32_t* row = ring_row(at);
-      for (size_t x = 0; weight != 0 && x < pitch_; x += kStep) {
-        hn::Store(hn::Load(kWords, out + x) + hn::Load(kWords, row + x) * hn::Set(kWords, weight), kWords,
-                  out + x);
+// Filters rows across. Gathers would serve every ratio, at several times the cost.
+class RowFilter {
+ public:
+  RowFilter(const Conversion::Axis& axis, int depth, int shift, Scratch& scratch)
+      : axis_(axis),
+        depth_(depth),
+        shift_(shift),
+        pitch_(axis.first.size()),
+        taps_(round_up(axis.taps, kTapStep)),
+        centred_(scratch.take<int16_t>(axis.inputs + kPadding)) {
+    std::fill_n(centred_ + axis.inputs, kPadding, 0);
+    if (axis.inputs < axis.outputs) pairs_ = scratch.take<int32_t>(axis.inputs + kStep);
+    if (axis.inputs <= axis.outputs) return;
+    weights_ = scratch.take<int16_t>(pitch_ * taps_);
+    int16_t* next = weights_;
+    for (int x = 0; x < static_cast<int>(pitch_); x += 4) {
+      for (int from = 0; from < taps_; from += kTapStep) {
+        for (int output = x; output < x + 4; ++output) {
+          for (int tap = from; tap < from + kTapStep; ++tap)
+            *next++ = static_cast<int16_t>(tap < axis.taps ? axis.weight(output, tap) : 0);
+        }
       }
     }
   }
 
+  void filter(const Plane& plane, int y, int32_t* out) {
+    depth_ > 8 ? centre(plane.row<uint16_t>(y)) : centre(plane.row<uint8_t>(y));
+    if (axis_.inputs < axis_.outputs) return enlarge(out);
+    if (axis_.inputs > axis_.outputs) return reduce(out);
+    const int16_t* in = centred_;
+    const int gain = 1 << Conversion::kWeightBits >> shift_;
+    for (int x = 0, count = axis_.outputs; x < count; ++x) out[x] = in[x] * gain;
+  }
+
  private:
-  int32_t* ring_row(int y) const { return ring_ + y % term_.down.taps * pitch_; }
+  static constexpr int kPadding = std::max(kStep + 1, kTapStep);
 
   template <class Sample>
   void centre(const Sample* HWY_RESTRICT samples) {
-    const int middle = 1 << (source_.format.depth - 1);
+    const int middle = 1 << (depth_ - 1);
     int16_t* HWY_RESTRICT out = centred_;
-    for (int x = 0, count = term_.across.inputs; x < count; ++x)
-      out[x] = static_cast<int16_t>(samples[x] - middle);
+    for (int x = 0, count = axis_.inputs; x < count; ++x) out[x] = static_cast<int16_t>(samples[x] - middle);
   }
 
-  void filter_across(int y) {
-    const Plane& plane = source_.planes[term_.plane];
-    source_.format.depth > 8 ? centre(plane.row<uint16_t>(y)) : centre(plane.row<uint8_t>(y));
-    const Conversion::Axis& axis = term_.across;
+  // A vector of outputs starts within one vector of inputs, so a shuffle finds each one's pair of taps.
+  void enlarge(int32_t* HWY_RESTRICT out) {
+    const int16_t* HWY_RESTRICT in = centred_;
+    int32_t* HWY_RESTRICT pairs = pairs_;
+    for (int x = 0, count = axis_.inputs + kStep; x < count; ++x)
+      pairs[x] = static_cast<uint16_t>(in[x]) | in[x + 1] * 65536;
+    const int32_t* first = axis_.first.data();
+    const int16_t* weights = axis_.weights.data();
     const int shift = shift_;
-    int32_t* out = ring_row(y);
-    if (axis.inputs == axis.outputs) {
-      const int16_t* in = centred_;
-      const int gain = 1 << Conversion::kWeightBits >> shift;
-      for (int x = 0, count = axis.outputs; x < count; ++x) out[x] = in[x] * gain;
-      return;
-    }
-    // A gathered word is a pair of neighbouring samples.
-    const auto* pairs = reinterpret_cast<const int32_t*>(centred_);
-    for (size_t x = 0; x < pitch_; x += kStep) {
-      const auto offsets = hn::ShiftLeft<1>(hn::LoadU(kWords, &axis.first[x]));
+    const int taps = axis_.taps;
+    for (size_t x = 0, pitch = pitch_; x < pitch; x += kStep) {
+      // Outputs in the padding start at 0.
+      const auto places = hn::IndicesFromVec(
+          kWords, hn::Max(hn::LoadU(kWords, first + x) - hn::Set(kWords, first[x]), hn::Zero(kWords)));
       auto sum = hn::Set(kWords, 1 << (shift - 1));
-      for (int pair = 0; pair < axis.taps / 2; ++pair) {
-        sum += dot_pairs(as<int16_t>(hn::GatherOffset(kWords, pairs + pair, offsets)),
-                         hn::LoadU(kTag<int16_t>, &axis.weights[2 * (pair * pitch_ + x)]));
+      for (int tap = 0; tap < taps; tap += 2) {
+        sum += dot_pairs(as<int16_t>(hn::TableLookupLanes(hn::LoadU(kWords, pairs + first[x] + tap), places)),
+                         hn::LoadU(kTag<int16_t>, weights + tap * pitch + 2 * x));
       }
       hn::Store(hn::ShiftRightSame(sum, shift), kWords, out + x);
     }
   }
 
-  const Conversion::Term& term_;
-  const Picture& source_;
+  void reduce(int32_t* HWY_RESTRICT out) const {
+    const int32_t* first = axis_.first.data();
+    const int16_t* in = centred_;
+    const int16_t* weights = weights_;
+    const int shift = shift_;
+    const int taps = taps_;
+    const auto add = [&](auto sum, int at) {
+      auto odd = hn::Zero(kFour);
+      const auto even = hn::ReorderWidenMulAccumulate(
+          kFour, hn::LoadU(kTaps, in + at), hn::Load(kTaps, std::exchange(weights, weights + kTapStep)), sum,
+          odd);
+      return hn::RearrangeToOddPlusEven(even, odd);
+    };
+    const auto fold = [](auto a, auto b) { return hn::ConcatEven(kFour, b, a) + hn::ConcatOdd(kFour, b, a); };
+    for (size_t x = 0, pitch = pitch_; x < pitch; x += 4) {
+      auto a = hn::Zero(kFour);
+      auto b = a;
+      auto c = a;
+      auto d = a;
+      for (int tap = 0; tap < taps; tap += kTapStep) {
+        a = add(a, first[x] + tap);
+        b = add(b, first[x + 1] + tap);
+        c = add(c, first[x + 2] + tap);
+        d = add(d, first[x + 3] + tap);
+      }
+      const auto sums = fold(fold(a, b), fold(c, d)) + hn::Set(kFour, 1 << (shift - 1));
+      hn::Store(hn::ShiftRightSame(sums, shift), kFour, out + x);
+    }
+  }
+
+  const Conversion::Axis& axis_;
+  int depth_;
   int shift_;
   size_t pitch_;
+  int taps_;  // Padded.
   int16_t* centred_;
+  int32_t* pairs_ = nullptr;    // To enlarge: each sample with the next.
+  int16_t* weights_ = nullptr;  // To reduce: in the order of their use.
+};
+
+class Resampler {
+ public:
+  Resampler(const Conversion& conversion, const Conversion::Term& term, const Picture& source,
+            Scratch& scratch)
+      : down_(term.down),
+        plane_(source.planes[term.plane]),
+        across_(term.across, source.format.depth, conversion.across_shift(), scratch),
+        pitch_(term.across.first.size()),
+        ring_(scratch.take<int32_t>(pitch_ * term.down.taps)) {}
+
+  // Rows are asked for in rising order.
+  void resample_row(int y, int32_t* out) {
+    const int first = down_.first[y];
+    const int end = std::min(first + down_.taps, down_.inputs);
+    for (next_ = std::max(next_, first); next_ < end; ++next_) across_.filter(plane_, next_, ring_row(next_));
+    // Two rows at a time. A tap past the end has no weight.
+    for (int at = first; at < end; at += 2) {
+      const auto upper_weight = hn::Set(kWords, down_.weight(y, at - first));
+      const auto lower_weight = hn::Set(kWords, down_.weight(y, at - first + 1));
+      const int32_t* upper = ring_row(at);
+      const int32_t* lower = ring_row(std::min(at + 1, end - 1));
+      for (size_t x = 0, pitch = pitch_; x < pitch; x += kStep) {
+        const auto sum =
+            hn::Load(kWords, upper + x) * upper_weight + hn::Load(kWords, lower + x) * lower_weight;
+        hn::Store(at == first ? sum : sum + hn::Load(kWords, out + x), kWords, out + x);
+      }
+    }
+  }
+
+ private:
+  int32_t* ring_row(int y) const { return ring_ + y % down_.taps * pitch_; }
+
+  const Conversion::Axis& down_;
+  const Plane& plane_;
+  RowFilter across_;
+  size_t pitch_;
   int32_t* ring_;
   int next_ = 0;
 };
 
 // `values` has a row of `pitch` for each term.
-template <class Sample>
+template <size_t kTerms, class Sample>
 void write_row(const Conversion& conversion, const Conversion::Mix& mix, const int32_t* values, size_t pitch,
                Sample* out) {
   const int width = mix.terms[0].across.outputs;
   const int shift = conversion.level_shift() - 32;
   const auto largest = hn::Set(kWords, conversion.to().max_sample());
   const hn::Rebind<Sample, hn::ScalableTag<int32_t>> samples;
+  const auto offset = hn::Set(kTag<int64_t>, mix.offset);
+  std::array<int32_t, kTerms> gains{};
+  for (size_t i = 0; i < kTerms; ++i) gains[i] = mix.terms[i].gain;
   for (int x = 0; x < width; x += kStep) {
-    auto even = hn::Set(kTag<int64_t>, mix.offset);
+    auto even = offset;
     auto odd = even;
-    for (size_t i = 0; i < mix.terms.size(); ++i) {
+    for (size_t i = 0; i < kTerms; ++i) {
       const auto value = hn::Load(kWords, values + i * pitch + x);
-      const auto gain = hn::Set(kWords, mix.terms[i].gain);
+      const auto gain = hn::Set(kWords, gains[i]);
       even += hn::MulEven(value, gain);
       odd += hn::MulEven(hn::DupOdd(value), gain);
     }
@@ -115,6 +198,11 @@ void write_row(const Conversion& conversion, const Conversion::Mix& mix, const i
     hn::StoreU(hn::DemoteTo(samples, hn::Min(level, largest)), samples, out + x);
   }
   std::fill(out + width, out + round_up(width, kStep), 0);
+}
+
+template <class Sample>
+auto row_writer(size_t terms) {
+  return std::array{write_row<1, Sample>, write_row<2, Sample>, write_row<3, Sample>}.at(terms - 1);
 }
 
 }  // namespace
@@ -134,9 +222,11 @@ void run_conform(const Conversion& conversion, const Picture& source, std::byte*
       for (size_t i = 0; i < resamplers.size(); ++i) resamplers[i].resample_row(y, values + i * pitch);
       std::byte* row = target + layout.offset[plane] + y * layout.pitch[plane];
       if (to.depth > 8) {
-        write_row(conversion, mix, values, pitch, reinterpret_cast<uint16_t*>(row));
+        row_writer<uint16_t>(mix.terms.size())(conversion, mix, values, pitch,
+                                               reinterpret_cast<uint16_t*>(row));
       } else {
-        write_row(conversion, mix, values, pitch, reinterpret_cast<uint8_t*>(row));
+        row_writer<uint8_t>(mix.terms.size())(conversion, mix, values, pitch,
+                                              reinterpret_cast<uint8_t*>(row));
       }
     }
   }
