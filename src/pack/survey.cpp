@@ -12,7 +12,6 @@
 namespace isobit::pack {
 namespace {
 
-constexpr size_t kFrameBudget = size_t{64} << 20;
 constexpr size_t kMostStrips = 4;
 
 std::string hash_samples(const Picture& picture) {
@@ -110,10 +109,10 @@ void Survey::see(const media::StreamInfo& info, const score::Shot& shot) {
   const size_t cost = 2 * FrameLayout(info.format, info.format.planes()).size;
   // The budget holds fewer large frames than there are threads, so several threads share a frame.
   const auto strips =
-      static_cast<int>(std::clamp<size_t>(pool_.size() * cost / kFrameBudget, 1, kMostStrips));
+      static_cast<int>(std::clamp<size_t>(pool_.size() * cost / frame_budget_, 1, kMostStrips));
   std::function<void(int)> convert;
   const Frame proxy = convert_later(shot.frame, convert, strips);
-  tasks_.add(cost, kFrameBudget, [&pool = pool_, frame = shot.frame, proxy, convert, strips] {
+  tasks_.add(cost, frame_budget_, [&pool = pool_, frame = shot.frame, proxy, convert, strips] {
     Seen seen{{}, proxy};
     pool.parallel_for(convert ? 1 + strips : 1, [&](size_t part) {
       if (part > 0) return convert(static_cast<int>(part) - 1);
@@ -124,6 +123,7 @@ void Survey::see(const media::StreamInfo& info, const score::Shot& shot) {
 }
 
 void Survey::read_all() {
+  frame_budget_ *= 2;  // No floors' decoders need memory.
   ThreadPool readers(decoder_threads(options_, pool_.size()));
   score::Stream stream(options_.reference, {.raw = options_.raw, .pool = &readers});
   const auto tell = [this] {

@@ -88,6 +88,7 @@ class Survey {
   media::StreamInfo info_;
   std::optional<FramePool> proxies_;
   std::shared_ptr<const kernels::Conversion> conversion_;
+  size_t frame_budget_ = size_t{64} << 20;
   int64_t frames_ = 0;
   double last_seconds_ = 0;
   kernels::Blake3Stream pictures_;
