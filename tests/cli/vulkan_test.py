@@ -29,7 +29,9 @@ class Vulkan(ProgramTest):
 
     def run_with_fault(self, function):
         shutil.copy(os.environ["FAULTY_LOADER"], self.folder / "libvulkan.so.1")
-        with self.own_loader(FAULT=function):
+        # What a device that hangs may still be using is never freed.
+        leaks = ":detect_leaks=0" if function == "vkWaitForFences" else ""
+        with self.own_loader(FAULT=function, ASAN_OPTIONS=os.environ.get("ASAN_OPTIONS", "") + leaks):
             return self.run_on_vulkan()
 
     def test_a_wrong_translation_keeps_its_kernel_on_the_cpu(self):
