@@ -19,8 +19,8 @@ DECLARED_NAME = re.compile(
 UNNAMED_NAMESPACE = re.compile(r"^namespace \{$.*?^\}  // namespace$", re.MULTILINE | re.DOTALL)
 # A word that is not a comment's, a string's or a member's.
 FREE_WORD = re.compile(r'//.*|"(?:\\.|[^"\\\n])*"|(?:\.|->|std::)\w+|(\w+)')
-# Fragments without a guard, and what a program has once.
-SINGLE = re.compile(r'(?<=^#include ").*-generic\.h|(?<=^int )main\b', re.MULTILINE)
+# Fragments without a guard.
+SINGLE = re.compile(r'(?<=^#include ").*-generic\.h', re.MULTILINE)
 # A Highway source includes itself once for each target.
 OWN_NAME = re.compile(r'(?<=#define HWY_TARGET_INCLUDE )".*"')
 
@@ -37,6 +37,10 @@ class Source:
     @cached_property
     def is_highway(self) -> bool:
         return bool(OWN_NAME.search(self.text))
+
+    @cached_property
+    def has_main(self) -> bool:
+        return "\nint main(" in self.text
 
     @cached_property
     def namespaces(self) -> set[str]:
@@ -66,6 +70,7 @@ class Source:
         sees = any(own.startswith(outer) for own in self.namespaces for outer in other.namespaces)
         return (
             self.is_highway == other.is_highway
+            and not (self.has_main and other.has_main)
             and all(other.macros.get(name, flag) == flag for name, flag in self.macros.items())
             and not (sees and (other.private_names & self.words or other.directives - self.directives))
         )

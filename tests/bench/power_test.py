@@ -6,7 +6,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "bench"))
-import power
+import power  # noqa: E402
 
 
 class PowerTest(unittest.TestCase):

@@ -8,6 +8,7 @@
 #endif
 
 #include <array>
+#include <cmath>
 
 #include "kernels/speed/filter-inl.h"
 
@@ -104,7 +105,7 @@ inline bool factorise(Matrix& q, Matrix& r) {
   }
   for_columns(0, [&](int j) HWY_ATTR { multiply(q, 0, r, j); });
   for (int i = 0; i < kOrder; ++i) {
-    if (is_singular(abs(r[i][i]))) return false;
+    if (is_singular(std::abs(r[i][i]))) return false;
   }
   return true;
 }
