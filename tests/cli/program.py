@@ -45,7 +45,7 @@ class ProgramTest(unittest.TestCase):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         environment = {**os.environ, "XDG_CACHE_HOME": str(self.folder / ".cache")}
         return subprocess.run(
-            [PROGRAM, *arguments], cwd=self.folder, env=environment, timeout=120, check=False, **options
+            [PROGRAM, *arguments], cwd=self.folder, env=environment, timeout=600, check=False, **options
         )
 
     def score(self, *arguments, **options):

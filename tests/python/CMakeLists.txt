@@ -28,3 +28,7 @@ if(ISOBIT_SANITIZE MATCHES "address|thread")
   set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT LD_PRELOAD=${runtime}:libstdc++.so.6
                LSAN_OPTIONS=detect_leaks=0)
 endif()
+# Ray's own threads give a thousand reports, some with no stack to know them by.
+if(ISOBIT_SANITIZE MATCHES "thread")
+  set_tests_properties(python.cluster_test PROPERTIES DISABLED ON)
+endif()
