@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/file_descriptor.h"
 #include "base/shortage.h"
 
 namespace isobit {
@@ -24,15 +25,6 @@ namespace fs = std::filesystem;
   throw InputError("{}: cannot {}: {}", path == "-" ? "standard output" : path.string(), action,
                    std::generic_category().message(code));
 }
-
-struct Descriptor {
-  explicit Descriptor(int opened) : fd(opened) {}
-  Descriptor(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (fd >= 0) ::close(fd);
-  }
-  int fd;
-};
 
 void write_all(int fd, std::string_view contents, const fs::path& path) {
   while (!contents.empty()) {
@@ -59,12 +51,12 @@ fs::path follow_links(const fs::path& path) {
 void replace_file(const fs::path& path, std::string_view contents) {
   const fs::path target = follow_links(path);
   const fs::path temporary = target.parent_path() / fmt::format(".isobit-{:08x}.tmp", std::random_device()());
-  const Descriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (file.fd < 0) fail(path, "write");
+  const FileDescriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!file) fail(path, "write");
   try {
-    if (struct stat old{}; ::stat(target.c_str(), &old) == 0) ::fchmod(file.fd, old.st_mode & 0777);
-    write_all(file.fd, contents, path);
-    if (::fsync(file.fd) != 0 && errno != EINVAL) fail(path, "write");
+    if (struct stat old{}; ::stat(target.c_str(), &old) == 0) ::fchmod(file.get(), old.st_mode & 0777);
+    write_all(file.get(), contents, path);
+    if (::fsync(file.get()) != 0 && errno != EINVAL) fail(path, "write");
     if (::rename(temporary.c_str(), target.c_str()) != 0) fail(path, "write");
   } catch (...) {
     ::unlink(temporary.c_str());
@@ -94,8 +86,8 @@ bool is_standard_output(const fs::path& path) {
 }
 
 std::string read_file(const fs::path& path, size_t limit) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (file.fd < 0) fail(path, "open");
+  const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) fail(path, "open");
   const auto require_within_limit = [&](size_t size) {
     if (size > limit) throw InputError("{}: larger than the limit of {} bytes", path.string(), limit);
   };
@@ -104,12 +96,12 @@ std::string read_file(const fs::path& path, size_t limit) {
     require_memory(size, path.string() + ": reading it");
     contents.reserve(size);
   };
-  if (struct stat status{}; ::fstat(file.fd, &status) == 0 && S_ISREG(status.st_mode)) {
+  if (struct stat status{}; ::fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode)) {
     require_within_limit(status.st_size);
     reserve(status.st_size);
   }
   std::array<char, 1 << 16> chunk;
-  for (ssize_t count = 0; (count = ::read(file.fd, chunk.data(), chunk.size())) != 0;) {
+  for (ssize_t count = 0; (count = ::read(file.get(), chunk.data(), chunk.size())) != 0;) {
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) fail(path, "read");
     const size_t size = contents.size() + count;
@@ -123,9 +115,9 @@ std::string read_file(const fs::path& path, size_t limit) {
 void write_file(const fs::path& path, std::string_view contents) {
   if (is_standard_output(path)) return write_all(STDOUT_FILENO, contents, path);
   if (!is_pipe_or_device(path)) return replace_file(path, contents);
-  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
-  if (file.fd < 0) fail(path, "write");
-  write_all(file.fd, contents, path);
+  const FileDescriptor file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  if (!file) fail(path, "write");
+  write_all(file.get(), contents, path);
 }
 
 void require_writable(const fs::path& path) {

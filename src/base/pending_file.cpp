@@ -27,14 +27,13 @@ void create_folder_of(const fs::path& path) {
   require_success(code, path.parent_path());
 }
 
-fs::path path_of(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
+fs::path path_of(const FileDescriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
 
-// -1 if the file system has no unnamed files, or there is no /proc to reach one through.
-int open_unnamed_beside(const fs::path& path) {
-  const int descriptor = ::open((path.parent_path() / ".").c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
-  if (descriptor < 0 || ::access(path_of(descriptor).c_str(), R_OK | W_OK) == 0) return descriptor;
-  ::close(descriptor);
-  return -1;
+// None if the file system has no unnamed files, or there is no /proc to reach one through.
+FileDescriptor open_unnamed_beside(const fs::path& path) {
+  FileDescriptor file(::open((path.parent_path() / ".").c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
+  if (file && ::access(path_of(file).c_str(), R_OK | W_OK) != 0) return {};
+  return file;
 }
 
 }  // namespace
@@ -45,17 +44,15 @@ PendingFile::PendingFile(fs::path path)
   create_folder_of(path_);
   unnamed_ = open_unnamed_beside(path_);
   stream_.open(place(), std::ios::in | std::ios::out | std::ios::trunc | std::ios::binary);
-  if (!stream_ && unnamed_ >= 0) ::close(unnamed_);
   check();
 }
 
 PendingFile::~PendingFile() {
   std::error_code ignored;
   fs::remove(temporary_, ignored);
-  if (unnamed_ >= 0) ::close(unnamed_);
 }
 
-fs::path PendingFile::place() const { return unnamed_ >= 0 ? path_of(unnamed_) : temporary_; }
+fs::path PendingFile::place() const { return unnamed_ ? path_of(unnamed_) : temporary_; }
 
 void PendingFile::check() const {
   if (!stream_) require_success({errno != 0 ? errno : EIO, std::generic_category()}, path_);
@@ -84,8 +81,7 @@ void PendingFile::commit(const fs::path& subfolder) {
   const fs::path target = path_.parent_path() / subfolder / path_.filename();
   create_folder_of(target);
   // A link cannot replace a file, as a rename can.
-  if (unnamed_ >= 0 &&
-      ::linkat(AT_FDCWD, place().c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+  if (unnamed_ && ::linkat(AT_FDCWD, place().c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
     require_success({errno, std::generic_category()}, target);
   }
   std::error_code code;

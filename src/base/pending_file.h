@@ -7,6 +7,8 @@
 #include <fstream>
 #include <span>
 
+#include "base/file_descriptor.h"
+
 namespace isobit {
 
 // Until commit() it has no name, so even a killed process leaves nothing. On a file system that cannot do
@@ -31,7 +33,7 @@ class PendingFile {
 
   std::filesystem::path path_;
   std::filesystem::path temporary_;
-  int unnamed_ = -1;  // Its descriptor, unless it is at temporary_.
+  FileDescriptor unnamed_;  // None if it is at temporary_.
   std::fstream stream_;
 };
 

@@ -30,28 +30,24 @@ std::span<iovec> advance(std::span<iovec> pieces, size_t count) {
 
 }  // namespace
 
-Input::Descriptor::~Descriptor() {
-  if (fd >= 0) ::close(fd);
-}
-
 Input::Input(const std::string& path, const std::stop_token& stop, bool allow_damage)
     : name_(path == "-" ? "standard input" : path), allow_damage_(allow_damage) {
-  file_.fd = path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                         : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  file_ = FileDescriptor(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                     : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
   struct stat status {};
-  if (file_.fd < 0 || ::fstat(file_.fd, &status) != 0) fail_to("open");
+  if (!file_ || ::fstat(file_.get(), &status) != 0) fail_to("open");
   if (S_ISDIR(status.st_mode)) fail("is a directory");
-  if (::isatty(file_.fd) != 0) fail("is a terminal, not a video");
+  if (::isatty(file_.get()) != 0) fail("is a terminal, not a video");
 
   seekable_ = S_ISREG(status.st_mode);
   if (seekable_) {
-    origin_ = std::clamp<int64_t>(::lseek(file_.fd, 0, SEEK_CUR), 0, status.st_size);
+    origin_ = std::clamp<int64_t>(::lseek(file_.get(), 0, SEEK_CUR), 0, status.st_size);
     size_ = status.st_size - origin_;
-    ::posix_fadvise(file_.fd, 0, 0, POSIX_FADV_SEQUENTIAL);
+    ::posix_fadvise(file_.get(), 0, 0, POSIX_FADV_SEQUENTIAL);
   } else {
-    if (::fcntl(file_.fd, F_GETPIPE_SZ) < kPipeBytes) ::fcntl(file_.fd, F_SETPIPE_SZ, kPipeBytes);
-    wake_.fd = ::eventfd(0, EFD_CLOEXEC);
-    if (wake_.fd < 0) fail_to("open");
+    if (::fcntl(file_.get(), F_GETPIPE_SZ) < kPipeBytes) ::fcntl(file_.get(), F_SETPIPE_SZ, kPipeBytes);
+    wake_ = FileDescriptor(::eventfd(0, EFD_CLOEXEC));
+    if (!wake_) fail_to("open");
   }
   on_stop_.emplace(stop, [this] { cancel(); });
 }
@@ -62,18 +58,18 @@ void Input::fail_to(const char* action) const {
 
 void Input::cancel() {
   cancelled_ = true;
-  if (wake_.fd >= 0) ::eventfd_write(wake_.fd, 1);
+  if (wake_) ::eventfd_write(wake_.get(), 1);
 }
 
 size_t Input::transfer(int64_t position, std::span<const iovec> pieces) const {
   const int count = static_cast<int>(std::min<size_t>(pieces.size(), IOV_MAX));
   for (;;) {
-    std::array<pollfd, 2> events{{{file_.fd, POLLIN, 0}, {wake_.fd, POLLIN, 0}}};
+    std::array<pollfd, 2> events{{{file_.get(), POLLIN, 0}, {wake_.get(), POLLIN, 0}}};
     const bool ready = seekable_ || ::poll(events.data(), events.size(), -1) > 0;
     if (cancelled_) throw Cancelled("{}: cancelled", name_);
     if (ready) {
-      const ssize_t got = seekable_ ? ::preadv(file_.fd, pieces.data(), count, origin_ + position)
-                                    : ::readv(file_.fd, pieces.data(), count);
+      const ssize_t got = seekable_ ? ::preadv(file_.get(), pieces.data(), count, origin_ + position)
+                                    : ::readv(file_.get(), pieces.data(), count);
       if (got >= 0) return got;
     }
     if (errno != EINTR && errno != EAGAIN) fail_to("read");

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/file_descriptor.h"
 #include "media/damage.h"
 
 namespace isobit::media {
@@ -69,13 +70,6 @@ class Input {
   const Damage& damage() const { return damage_; }
 
  private:
-  struct Descriptor {
-    Descriptor() = default;
-    Descriptor(const Descriptor&) = delete;
-    ~Descriptor();
-    int fd = -1;
-  };
-
   [[noreturn]] void fail_to(const char* action) const;
   // One read by the system, from `position` if the input is seekable.
   size_t transfer(int64_t position, std::span<const iovec> pieces) const;
@@ -86,8 +80,8 @@ class Input {
   std::string name_;
   bool allow_damage_;
   Damage damage_;
-  Descriptor file_;
-  Descriptor wake_;
+  FileDescriptor file_;
+  FileDescriptor wake_;
   bool seekable_ = false;
   int64_t origin_ = 0;  // Standard input may start within a file.
   std::optional<int64_t> size_;

@@ -22,10 +22,7 @@ constexpr int kReading = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
 
 OpenFile::OpenFile(int descriptor, std::string name) : name_(std::move(name)) {
   if (descriptor < 0) fail("open");
-  descriptor_.reset(new int(descriptor), [](const int* held) {
-    ::close(*held);
-    delete held;
-  });
+  descriptor_ = std::make_shared<FileDescriptor>(descriptor);
 }
 
 void OpenFile::fail(const char* action) const {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/file_descriptor.h"
 #include "cmaf/boxes.h"
 
 namespace isobit::pack {
@@ -38,7 +39,7 @@ class OpenFile {
   // Takes what open() gave, and throws for -1.
   OpenFile(int descriptor, std::string name);
 
-  int descriptor() const { return *descriptor_; }
+  int descriptor() const { return descriptor_->get(); }
   // A name by which this process can open it again.
   std::string alias() const;
   // Only of a regular file.
@@ -48,7 +49,7 @@ class OpenFile {
   [[noreturn]] void fail(const char* action) const;
 
  private:
-  std::shared_ptr<int> descriptor_;
+  std::shared_ptr<FileDescriptor> descriptor_;
   std::string name_;
 };
 
