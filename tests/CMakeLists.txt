@@ -37,6 +37,8 @@ foreach(layer ${ISOBIT_LAYERS})
                          PROPERTIES ENVIRONMENT ISOBIT_VULKAN_VALIDATE=1)
   endif()
 endforeach()
+# fmt leaves __OPTIMIZE__ defined at -O0, so GCC picks forms of the intrinsics that compile only when optimised.
+set_source_files_properties(kernels/vif_test.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 target_compile_definitions(test_pack PRIVATE ISOBIT_SAMPLE_PACKAGE="${CMAKE_CURRENT_SOURCE_DIR}/packages/format-1")
 
 target_link_libraries(test_fabric PRIVATE test_producers)
