@@ -7,6 +7,7 @@
 #define ISOBIT_KERNELS_VECTOR_INL_H
 #endif
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -55,6 +56,15 @@ HWY_INLINE Vector<int16_t> load_samples(const uint8_t* samples) {
 }
 HWY_INLINE Vector<int16_t> load_samples(const uint16_t* samples) {
   return as<int16_t>(hn::LoadU(kTag<uint16_t>, samples));
+}
+
+// Wrapping. Highway's SumOfLanes ends in a signed addition on AVX-512, which may not overflow.
+HWY_INLINE uint64_t sum_lanes(Vector<uint64_t> v) {
+  HWY_ALIGN std::array<uint64_t, kLanes<uint64_t>> lanes;
+  hn::Store(v, kTag<uint64_t>, lanes.data());
+  uint64_t sum = 0;
+  for (const uint64_t lane : lanes) sum += lane;
+  return sum;
 }
 
 // The sum of all lanes, which need not fit 32 bits.

@@ -89,8 +89,6 @@ HWY_INLINE HWY_FLATTEN void scan(Span columns, Step step) {
   step(x, [&](Vector<T> v) HWY_ATTR { return hn::IfThenElseZero(hn::FirstN(kTag<T>, columns.end - x), v); });
 }
 
-HWY_INLINE uint64_t sum_lanes(U64 v) { return hn::GetLane(hn::SumOfLanes(kTag<uint64_t>, v)); }
-
 }  // namespace isobit::kernels::adm::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 #endif

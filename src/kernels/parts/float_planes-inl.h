@@ -115,7 +115,7 @@ class FixedSum {
   }
   HWY_INLINE uint64_t get() const {
     const auto even = hn::Sub(pairs_, hn::ShiftLeft<32>(odd_));
-    return hn::GetLane(hn::SumOfLanes(kTag<uint64_t>, hn::Add(even, odd_)));
+    return sum_lanes(hn::Add(even, odd_));
   }
 
  private:
