@@ -19,10 +19,14 @@ namespace {
 
 }  // namespace
 
-FileDescriptor duplicate_descriptor(int fd) {
+Descriptor::~Descriptor() {
+  if (fd_ >= 0) close(fd_);
+}
+
+Descriptor Descriptor::duplicate(int fd) {
   const int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
   if (copy < 0) refuse(fd);
-  return FileDescriptor(copy);
+  return Descriptor(copy);
 }
 
 size_t dma_buf_size(int fd) {

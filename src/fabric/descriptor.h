@@ -2,12 +2,26 @@
 #pragma once
 
 #include <cstddef>
-
-#include "base/file_descriptor.h"
+#include <utility>
 
 namespace isobit::fabric {
 
-FileDescriptor duplicate_descriptor(int fd);
+// Closes its descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int fd) : fd_(fd) {}
+  Descriptor(Descriptor&& other) noexcept : fd_(other.release()) {}
+  ~Descriptor();
+
+  static Descriptor duplicate(int fd);
+
+  int get() const { return fd_; }
+  // For when a driver has taken it over.
+  int release() { return std::exchange(fd_, -1); }
+
+ private:
+  int fd_;
+};
 
 // Refuses what is not a dma-buf.
 size_t dma_buf_size(int fd);

@@ -3,13 +3,13 @@
 
 #include <cstdint>
 
-#include "base/file_descriptor.h"
+#include "fabric/descriptor.h"
 #include "fabric/interop.h"
 
 namespace isobit::fabric {
 
 struct ExportedTexture {
-  FileDescriptor owner;
+  Descriptor owner;
   // The dma-buf. If it is tiled, this counts whole tiles.
   ExternalPlane plane;
   uint64_t modifier = 0;  // Linear, or Intel's Y-tiled or Tile4.

@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "api/support.h"
-#include "base/file_descriptor.h"
 #include "base/files.h"
+#include "fabric/descriptor.h"
 
 namespace isobit::test {
 namespace {
@@ -186,7 +186,7 @@ TEST_F(Scoring, ProgressCancelsWhileAPipeIsSilent) {
   };
   EXPECT_EQ(cancelled_at(0, pipe, distorted_), "cancelled: cancelled after 0 frames");
 
-  const FileDescriptor writer(open(pipe.c_str(), O_RDWR));
+  const fabric::Descriptor writer(open(pipe.c_str(), O_RDWR));
   write_file(pipe, read_file(save("start.y4m", clip_.distorted, 2), 1 << 20));
   EXPECT_EQ(cancelled_at(2, reference_, pipe), "cancelled: cancelled after 2 frames");
 }
