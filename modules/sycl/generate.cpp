@@ -11,9 +11,9 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/sha256.h"
+#include "engine/programs.h"
 #include "fabric/sycl/sycl.h"
 #include "metrics/model_store.h"
-#include "plan/programs.h"
 #include "score/programs.h"
 #include "wave/source.h"
 
@@ -51,7 +51,7 @@ score::Coverage coverage() {
 // VIF and ADM have most of the code.
 std::string part_of(std::string_view step) {
   if (step == "vif" || step == "adm") return std::string(step);
-  return std::ranges::count(plan::fixed_steps(), step, &plan::FixedStep::name) > 0 ? "steps" : "metrics";
+  return std::ranges::count(engine::fixed_steps(), step, &engine::FixedStep::name) > 0 ? "steps" : "metrics";
 }
 
 void generate(const std::filesystem::path& folder) {

@@ -7,9 +7,9 @@
 namespace isobit::library {
 namespace {
 
-const Format& format_in(const plan::AnyFrame& frame) {
+const Format& format_in(const engine::AnyFrame& frame) {
   const Frame* host = std::get_if<Frame>(&frame);
-  return host != nullptr ? host->picture.format : std::get<plan::DeviceFrame>(frame).format;
+  return host != nullptr ? host->picture.format : std::get<engine::DeviceFrame>(frame).format;
 }
 
 }  // namespace
@@ -21,11 +21,11 @@ Feed::Feed(std::string name, const isobit_format& target, Device* device, const 
       device_(device),
       options_(options) {}
 
-plan::AnyFrame Feed::content_of(const isobit_frame* frame) const {
+engine::AnyFrame Feed::content_of(const isobit_frame* frame) const {
   if (ended_) throw UsageError("the video has ended");
   if (frame == nullptr) throw UsageError("it is NULL, and the video has not ended");
   if (!frame->content) throw UsageError("it is a pool's, and has not been published");
-  plan::AnyFrame content = *frame->content;
+  engine::AnyFrame content = *frame->content;
   const Device* home = frame->loan->device.get();
   if (Frame* host = std::get_if<Frame>(&content)) {
     host->pinned = host->pinned && home == device_;
@@ -53,8 +53,8 @@ void Feed::note_format(const Format& format) {
                    target_, conform);
 }
 
-plan::AnyFrame Feed::admit(const isobit_frame* frame) {
-  plan::AnyFrame content =
+engine::AnyFrame Feed::admit(const isobit_frame* frame) {
+  engine::AnyFrame content =
       within(fmt::format("{}: frame {}", name_, frames_), [&] { return content_of(frame); });
   note_format(format_in(content));
   if (frame->loan->was_copied() && !std::exchange(told_of_copies_, true)) {

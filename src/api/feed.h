@@ -17,7 +17,7 @@ class Feed {
   Feed(std::string name, const isobit_format& target, Device* device, const Options& options);
 
   // Throws, naming the input, for a frame that it cannot take.
-  plan::AnyFrame admit(const isobit_frame* frame);
+  engine::AnyFrame admit(const isobit_frame* frame);
   void end() { ended_ = true; }
 
   const std::string& name() const { return name_; }
@@ -29,7 +29,7 @@ class Feed {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
-  plan::AnyFrame content_of(const isobit_frame* frame) const;
+  engine::AnyFrame content_of(const isobit_frame* frame) const;
   void note_format(const Format& format);
 
   std::string name_;

@@ -10,7 +10,7 @@
 
 #include "api/descriptor.h"
 #include "api/fence.h"
-#include "plan/job.h"
+#include "engine/job.h"
 
 namespace isobit::library {
 
@@ -38,8 +38,8 @@ class Loan {
 
 // The frame as a scorer takes it, which shares the loan. For fences that the host checks it waits, and then
 // throws TimeoutError; with no patience it is busy.
-plan::AnyFrame import_frame(const std::shared_ptr<Loan>& loan, const isobit_frame_desc& desc,
-                            std::chrono::nanoseconds patience);
+engine::AnyFrame import_frame(const std::shared_ptr<Loan>& loan, const isobit_frame_desc& desc,
+                              std::chrono::nanoseconds patience);
 
 }  // namespace isobit::library
 
@@ -50,7 +50,7 @@ struct isobit_frame {
   std::atomic<size_t> references = 1;
   std::shared_ptr<isobit::library::Loan> loan;
   // Nothing until a pool's frame is published, and constant from then on.
-  std::optional<isobit::plan::AnyFrame> content;
+  std::optional<isobit::engine::AnyFrame> content;
 
   // Of a pool's frame: where it is written, and whether that has FrameLayout's layout in pinned memory.
   std::optional<isobit_frame_desc> unpublished;

@@ -107,8 +107,8 @@ fabric::Interop& interop_for(const Device* device, fabric::MemoryKind kind, cons
   return interop;
 }
 
-plan::AnyFrame import_checked(const std::shared_ptr<Loan>& loan, const Descriptor& desc,
-                              std::chrono::nanoseconds patience) {
+engine::AnyFrame import_checked(const std::shared_ptr<Loan>& loan, const Descriptor& desc,
+                                std::chrono::nanoseconds patience) {
   if (!desc.memory) {
     acquire(loan->device.get(), desc, patience);
     return import_from_host(loan, desc);
@@ -116,7 +116,7 @@ plan::AnyFrame import_checked(const std::shared_ptr<Loan>& loan, const Descripto
   const fabric::MemoryKind kind = *desc.memory;
   fabric::Interop& interop = interop_for(loan->device.get(), kind, desc.given.pci_address);
   const Fences fences = acquire(loan->device.get(), desc, patience);
-  plan::DeviceFrame frame{.owner = loan, .format = desc.format, .layout = desc.layout};
+  engine::DeviceFrame frame{.owner = loan, .format = desc.format, .layout = desc.layout};
   for (size_t i = 0; i < desc.planes.size(); ++i) {
     const fabric::ImportedPlane& plane = loan->planes.emplace_back(
         within_plane(i, [&] { return interop.import_plane(desc.external(i, kind), fences[i]); }));
@@ -126,15 +126,15 @@ plan::AnyFrame import_checked(const std::shared_ptr<Loan>& loan, const Descripto
                                        : desc.planes[i].tiling;
     frame.planes[i] = {plane.buffer, plane.offset, plane.pitch, tiling, plane.ready};
   }
-  plan::check(frame);
+  engine::check(frame);
   if (loan->was_copied()) ++loan->device->device_copies;
   return frame;
 }
 
 }  // namespace
 
-plan::AnyFrame import_frame(const std::shared_ptr<Loan>& loan, const isobit_frame_desc& desc,
-                            std::chrono::nanoseconds patience) try {
+engine::AnyFrame import_frame(const std::shared_ptr<Loan>& loan, const isobit_frame_desc& desc,
+                              std::chrono::nanoseconds patience) try {
   return import_checked(loan, Descriptor(desc), patience);
 } catch (...) {
   rethrow_within(fmt::format("{} on {}", desc.label != nullptr ? desc.label : "the frame",

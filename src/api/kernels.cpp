@@ -17,7 +17,7 @@ constexpr uint32_t kMostThreads = 1024;
 
 // What a handle and its streams share.
 struct Runner {
-  Runner(const plan::FabricName& fabric, int threads) : pool(threads), operations(fabric, pool) {}
+  Runner(const engine::FabricName& fabric, int threads) : pool(threads), operations(fabric, pool) {}
 
   ThreadPool pool;
   plan::Operations operations;
@@ -85,7 +85,7 @@ isobit_status isobit_kernels_create(const isobit_kernels_desc* desc, isobit_kern
       throw UsageError("threads: {} is more than {}", given.threads, kMostThreads);
     auto made = std::make_unique<isobit_kernels>();
     made->runner = std::make_shared<Runner>(
-        plan::FabricName::parse(given.fabric != nullptr ? given.fabric : "auto"), saturated(given.threads));
+        engine::FabricName::parse(given.fabric != nullptr ? given.fabric : "auto"), saturated(given.threads));
     output = made.release();
   });
 }

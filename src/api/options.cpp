@@ -75,10 +75,10 @@ constexpr auto kRows = std::to_array<Row>({
     {"fail-under", kList, "TEXT", kAny,
      "Exit with 1 if an encode is under this, as in vmaf.mean=93. May be repeated", add_threshold},
     {"fabric", kValue, "TEXT", kAny, "Where to compute: auto (the default), or a name from `isobit fabrics`",
-     [](Options& o, const Value& v) { o.files.fabric = plan::FabricName::parse(v.text); }},
+     [](Options& o, const Value& v) { o.files.fabric = engine::FabricName::parse(v.text); }},
     {"optimize", kValue, "time|energy", kAny, "What auto spends least of; time by default",
      [](Options& o, const Value& v) {
-       using enum plan::costs::Goal;
+       using enum costs::Goal;
        o.files.placing.goal = v.choice({kTime, kEnergy});
      }},
     {"place", kList, "TEXT", kAny, "STEP=FABRIC runs one step there, as in psnr=cpu. May be repeated",

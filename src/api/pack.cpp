@@ -48,7 +48,7 @@ struct Row {
 };
 
 void set_source(Settings& settings, const Value& value) { settings.files.reference = value.text; }
-void add_floor(Settings& settings, const Value& value) { settings.floors.push_back(value.text); }
+void add_floor(Settings& settings, const Value& value) { settings.renditions.push_back(value.text); }
 void set_key(Settings& settings, const Value& value) { settings.key = value.text; }
 void set_refine(Settings& settings, const Value& value) { settings.refine = value.flag(); }
 
@@ -207,7 +207,7 @@ isobit_status isobit_unpack(const isobit_options* options, const char* folder, c
 
 isobit_status isobit_floor_decode(const isobit_options* options, const char* folder,
                                   const isobit_setting* settings, size_t count, isobit_outcome** outcome) {
-  return run("floor-decode", pack::decode_floors, options, folder, settings, count, outcome);
+  return run("floor-decode", pack::decode_renditions, options, folder, settings, count, outcome);
 }
 
 size_t isobit_setting_count(const char* command) {

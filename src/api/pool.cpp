@@ -103,7 +103,7 @@ void publish(isobit_frame& frame, const isobit_sync* written) {
   isobit_frame_desc desc = *frame.unpublished;
   desc.label = "the pool's frame";
   if (written != nullptr) desc.planes[0].acquire = *written;
-  plan::AnyFrame content = import_frame(frame.loan, desc, {});
+  engine::AnyFrame content = import_frame(frame.loan, desc, {});
   Frame* host = std::get_if<Frame>(&content);
   if (host != nullptr && std::bit_cast<uint64_t>(host->picture.luma().data) == desc.planes[0].handle)
     host->pinned = frame.pinned;

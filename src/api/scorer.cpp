@@ -16,7 +16,7 @@ constexpr uint32_t kMostVideos = 1024;
 
 // A scorer that is made on a device runs there, but for the steps that --place names.
 std::unique_ptr<plan::Session> make_session(const Device* device, const Options& options, ThreadPool& pool) {
-  const plan::FabricName& named = options.files.fabric;
+  const engine::FabricName& named = options.files.fabric;
   const plan::Preferences& placing = options.files.placing;
   if (device == nullptr) return std::make_unique<plan::Session>(named, placing, pool);
   if (named.kind != "auto" && !device->id().starts_with(named.kind))
@@ -25,7 +25,7 @@ std::unique_ptr<plan::Session> make_session(const Device* device, const Options&
     if (name.kind == "auto" || (name.is_device() && name.id() != device->id()))
       throw UsageError("--place {}={}: the scorer is made on {}", step, name.id(), device->id());
   }
-  return std::make_unique<plan::Session>(plan::FabricName::parse(device->id()),
+  return std::make_unique<plan::Session>(engine::FabricName::parse(device->id()),
                                          device->gpu() ? placing.with(device->gpu()) : placing, pool);
 }
 
@@ -67,7 +67,7 @@ Scorer::Scorer(std::shared_ptr<Device> device, Options options, const isobit_sco
   for (const std::string& notice : session_->take_notices()) options_.notify(notice);
   for (const std::string& choice : suite_.choices()) options_.notify(choice);
 
-  const plan::Engine& engine = scorer_->engine();
+  const engine::Engine& engine = scorer_->engine();
   most_held_ = static_cast<uint32_t>(engine.most_frames_held());
   flushed_held_ = std::max(engine.history(), engine.distorted_history());
   series_ = names_of(scorer_->collector(0).peek(0, 0, pool_), &metrics::Series::name);
@@ -99,9 +99,9 @@ Feed& Scorer::feed_of(uint32_t video) {
 void Scorer::add(const isobit_frame* reference, std::span<isobit_frame* const> distorted) {
   if (std::ranges::all_of(videos_, &Feed::ended)) throw UsageError("every video has ended");
   const int64_t number = reference_.frames();
-  const plan::AnyFrame source = reference_.admit(reference);
+  const engine::AnyFrame source = reference_.admit(reference);
   size_t host_frames = std::holds_alternative<Frame>(source) ? 1 : 0;
-  std::vector<std::optional<plan::AnyFrame>> encodes(videos_.size());
+  std::vector<std::optional<engine::AnyFrame>> encodes(videos_.size());
   for (size_t video = 0; video < videos_.size(); ++video) {
     if (videos_[video].ended() && distorted[video] == nullptr) continue;
     if (std::holds_alternative<Frame>(encodes[video].emplace(videos_[video].admit(distorted[video]))))
@@ -164,7 +164,7 @@ score::Report Scorer::make_report(score::Scorer& scorer) const {
   report.headline = suite_.headline(format_);
   for (size_t video = 0; video < videos_.size(); ++video)
     report.results.push_back(finish_video(scorer, video));
-  const plan::Engine& engine = scorer.engine();
+  const engine::Engine& engine = scorer.engine();
   for (const auto& [step, fabrics] : engine.steps())
     report.run.steps[step] = fmt::format("{}", fmt::join(fabrics, "+"));
   report.run.fallbacks = engine.fallbacks();

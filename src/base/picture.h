@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <string>
 
+#include "base/colour.h"
+
 namespace isobit {
 
 // The largest width and height. Kernels size their accumulators by it.
@@ -13,20 +15,8 @@ inline constexpr int kMaxDimension = 16384;
 
 enum class Chroma : uint8_t { k400, k420, k422, k444 };
 
-// What the samples mean. Untagged video is BT.709 with limited range.
-struct Colour {
-  // With kRgb the planes are R, G and B at 4:4:4 and full range, and the transfer is sRGB's unless HDR.
-  enum class Matrix : uint8_t { kBt709, kBt601, kBt2020, kRgb };
-  enum class Transfer : uint8_t { kSdr, kPq, kHlg };
-
-  Matrix matrix = Matrix::kBt709;
-  Transfer transfer = Transfer::kSdr;
-  bool full_range = false;
-
-  bool is_rgb() const { return matrix == Matrix::kRgb; }
-  bool is_hdr() const { return transfer != Transfer::kSdr; }
-  friend bool operator==(const Colour&, const Colour&) = default;
-};
+// Which field of an interlaced picture is shown first.
+enum class Fields : uint8_t { kProgressive, kTopFirst, kBottomFirst };
 
 struct Format {
   int width = 0;
@@ -71,6 +61,9 @@ struct Plane {
 struct Picture {
   Format format;
   std::array<Plane, 3> planes;
+  Plane alpha = {};  // It has luma's size and depth. An opaque picture has no data here.
+  Fields fields = Fields::kProgressive;
+  Stated stated = {};
 
   const Plane& luma() const { return planes[0]; }
   // For plain code; loops that need speed take rows.

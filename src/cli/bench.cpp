@@ -1,4 +1,4 @@
-#include "score/bench.h"
+#include "measure/bench.h"
 
 #include <memory>
 #include <tuple>
@@ -13,8 +13,8 @@
 namespace isobit::cli {
 namespace {
 
-struct Options {
-  score::BenchOptions bench;
+struct Arguments {
+  measure::BenchOptions bench;
   WorkOptions work;
   KernelBench kernel;
   std::string size;
@@ -22,13 +22,13 @@ struct Options {
   std::string json;
 };
 
-void run(Options& options) {
-  using score::FramesOn;
-  score::BenchOptions& bench = options.bench;
+void run(Arguments& options) {
+  using measure::FramesOn;
+  measure::BenchOptions& bench = options.bench;
   if (bench.reference.empty() != bench.distorted.empty()) throw UsageError("bench takes two files, or none");
   if (options.size.empty()) options.size = options.kernel.name == "search" ? "256x144" : "1920x1080";
   std::tie(bench.format.width, bench.format.height) = library::Value{"size", {}, options.size}.size();
-  bench.fabric = plan::FabricName::parse(options.work.fabric);
+  bench.fabric = engine::FabricName::parse(options.work.fabric);
   bench.threads = options.work.threads;
   bench.frames_on = options.frames_on == "device"   ? FramesOn::kDevice
                     : options.frames_on == "pinned" ? FramesOn::kPinned
@@ -43,7 +43,7 @@ void run(Options& options) {
   }
   if (!asks_scores) request.models = {"v0"};
 
-  const score::BenchResult result = score::bench(options.work.make_suite(), bench);
+  const measure::BenchResult result = measure::bench(options.work.make_suite(), bench);
   for (const std::string& choice : result.choices) complain(choice);
   if (!options.json.empty()) write_file(options.json, report::to_json(result, options.frames_on));
   if (is_standard_output(options.json)) return;
@@ -58,7 +58,7 @@ void run(Options& options) {
 void add_bench(Command root) {
   const Command command = root.subcommand(
       "bench", "Measure frames a second without decoding (by default of VMAF v0), or one kernel");
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<Arguments>();
   command.text("[REFERENCE]", options->bench.reference,
                "Use the first frames of this file instead of synthetic ones");
   command.text("[DISTORTED]", options->bench.distorted, "And of this encode of it");

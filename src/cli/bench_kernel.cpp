@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "kernels/search/search.h"
-#include "plan/operation_bench.h"
+#include "measure/operation_bench.h"
 #include "report/json.h"
 
 namespace isobit::cli {
@@ -27,7 +27,7 @@ std::string with_prefix(double rate) {
   return fmt::format("{:.4g} {}", rate, *prefix);
 }
 
-std::string describe(const plan::DeviceCosts& costs) {
+std::string describe(const measure::DeviceCosts& costs) {
   std::string text = fmt::format(
       "Creating the pipeline takes {:.1f} ms, a dispatch {:.1f} us, and a submit and wait {:.1f} us\n",
       1e3 * costs.pipeline, 1e6 * costs.dispatch, 1e6 * costs.submit_and_wait);
@@ -40,7 +40,7 @@ std::string describe(const plan::DeviceCosts& costs) {
                             costs.batches.back().blocks));
 }
 
-std::string describe(const plan::OperationTimes& times) {
+std::string describe(const measure::OperationTimes& times) {
   std::string text =
       fmt::format("{} {} a second: {} ({}) at {}x{}, on {} ({}) with {} threads\n", with_prefix(times.rate),
                   times.item->unit, times.item->step, times.item->variant, times.shape.width,
@@ -60,12 +60,12 @@ void KernelBench::declare(Command command) {
                   "How far a search looks each way (16)");
 }
 
-void KernelBench::run(const score::BenchOptions& bench, const std::string& json) const {
+void KernelBench::run(const measure::BenchOptions& bench, const std::string& json) const {
   ThreadPool pool(bench.threads);
-  const plan::OperationTimes times =
-      plan::time_operation(find_case(*this, bench.format.depth),
-                           {.width = bench.format.width, .height = bench.format.height, .range = range},
-                           bench.fabric, bench.seconds, pool);
+  const measure::OperationTimes times =
+      measure::time_operation(find_case(*this, bench.format.depth),
+                              {.width = bench.format.width, .height = bench.format.height, .range = range},
+                              bench.fabric, bench.seconds, pool);
   if (!json.empty()) write_file(json, report::to_json(times));
   if (!is_standard_output(json)) write_file("-", describe(times));
 }

@@ -4,14 +4,14 @@
 #include <string>
 
 #include "cli/parser.h"
-#include "score/bench.h"
+#include "measure/bench.h"
 
 namespace isobit::cli {
 
 struct KernelBench {
   void declare(Command command);
   // Takes the size, depth, fabric, threads and seconds from `bench`.
-  void run(const score::BenchOptions& bench, const std::string& json) const;
+  void run(const measure::BenchOptions& bench, const std::string& json) const;
 
   std::string name;
   std::string block = "16";

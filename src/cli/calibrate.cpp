@@ -1,4 +1,4 @@
-#include "score/calibrate.h"
+#include "measure/calibrate.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -16,15 +16,15 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/commands.h"
-#include "plan/costs/store.h"
-#include "plan/costs/timer.h"
+#include "costs/store.h"
+#include "plan/timer.h"
 #include "report/placement.h"
 
 namespace isobit::cli {
 namespace {
 
 struct Arguments {
-  score::CalibrateOptions options;
+  measure::CalibrateOptions options;
   metrics::Request request;
   std::string costs;
 };
@@ -45,7 +45,7 @@ double time_process(const std::vector<std::string>& arguments) {
   for (const int fd : {STDOUT_FILENO, STDERR_FILENO})
     posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_WRONLY, 0);
   int status = -1;
-  const double seconds = plan::costs::seconds_of([&] {
+  const double seconds = plan::seconds_of([&] {
     pid_t child = 0;
     if (posix_spawn(&child, "/proc/self/exe", &actions, nullptr, words.data(), environ) == 0)
       waitpid(child, &status, 0);
@@ -56,10 +56,10 @@ double time_process(const std::vector<std::string>& arguments) {
 }
 
 void run(Arguments& arguments) {
-  score::CalibrateOptions& options = arguments.options;
+  measure::CalibrateOptions& options = arguments.options;
   std::filesystem::path file = arguments.costs;
   if (file.empty()) {
-    file = plan::costs::kept_file(plan::costs::blank_table());
+    file = costs::kept_file(costs::blank_table());
     if (file.empty())
       throw InputError("there is no cache folder: set HOME or XDG_CACHE_HOME, or give --costs");
     std::error_code ignored;
@@ -71,9 +71,9 @@ void run(Arguments& arguments) {
   options.time_process = time_process;
   options.notice = complain;
 
-  const score::Calibration calibration = score::calibrate(options);
+  const measure::Calibration calibration = measure::calibrate(options);
   if (arguments.costs.empty()) {
-    plan::costs::keep(calibration.table);
+    costs::keep(calibration.table);
   } else {
     write_file(file, to_json(calibration.table));
   }
@@ -88,14 +88,14 @@ void add_calibrate(Command root) {
   const Command command =
       root.subcommand("calibrate", "Measure what each step costs on each fabric, for --fabric auto");
   const auto arguments = std::make_shared<Arguments>();
-  score::CalibrateOptions& options = arguments->options;
+  measure::CalibrateOptions& options = arguments->options;
   command.flag("--quick", options.quick,
                "Take a few seconds: the first GPU and VMAF's steps, without energy");
   command.text("--costs", arguments->costs,
                "Write the table to this file, or - for standard output, and keep none");
   command.each(
       "--fabric", "TEXT", true,
-      [&](const std::string& text) { options.devices.push_back(plan::FabricName::parse(text)); },
+      [&](const std::string& text) { options.devices.push_back(engine::FabricName::parse(text)); },
       "A device to time beside the CPU; by default, every GPU. May be repeated");
   command.list("--model", arguments->request.models, "Time only this model's kernels. May be repeated");
   command.list("--metric", arguments->request.metrics, "Time only this metric's kernels. May be repeated");

@@ -18,8 +18,8 @@ report::Row describe(const fabric::Probe& probe, ThreadPool& pool) {
   // Software takes long to qualify, and does so only when it is asked for.
   if (info.is_software) return {probe.id, "software", details};
   const metrics::Suite suite({});
-  const plan::Placement placement =
-      plan::place_on(probe.device, score::kernels_of(suite), {1920, 1080}, pool);
+  const engine::Placement placement =
+      engine::place_on(probe.device, score::kernels_of(suite), {1920, 1080}, pool);
   if (!probe.same_as.empty()) details += "; the same GPU as " + probe.same_as;
   for (const std::string& fallback : placement.fallbacks) details += "; " + fallback;
   return {probe.id,

@@ -27,7 +27,7 @@ namespace {
 
 using compat::Arguments;
 using compat::Model;
-using compat::Session;
+using compat::Scorer;
 using compat::Video;
 
 constexpr int kBadUsage = 1;
@@ -71,14 +71,14 @@ class Counter {
   Clock::time_point next_ = start_;
 };
 
-std::vector<Model> request(const Arguments& arguments, Session& session) {
+std::vector<Model> request(const Arguments& arguments, Scorer& scorer) {
   std::vector<Model> models;
   for (const compat::ModelArgument& asked : arguments.models) {
     Model& model = models.emplace_back(asked.source);
     for (const auto& [extractor, options] : asked.overloads) model.overload(extractor, options);
-    session.use_model(model);
+    scorer.use_model(model);
   }
-  for (const auto& [extractor, options] : arguments.features) session.use_feature(extractor, options);
+  for (const auto& [extractor, options] : arguments.features) scorer.use_feature(extractor, options);
   return models;
 }
 
@@ -101,7 +101,7 @@ Format common_format(const Video& reference, const Video& distorted, bool mixed_
 }
 
 // Gives how many pairs there were.
-uint32_t read_pairs(Video& reference, Video& distorted, const Arguments& arguments, Session& session) {
+uint32_t read_pairs(Video& reference, Video& distorted, const Arguments& arguments, Scorer& scorer) {
   Counter counter(on_terminal() && !arguments.quiet);
   while (arguments.frames == 0 || counter.frames() < arguments.frames) {
     const std::optional<Frame> source = reference.next();
@@ -116,37 +116,36 @@ uint32_t read_pairs(Video& reference, Video& distorted, const Arguments& argumen
       }
       break;
     }
-    session.read(*source, *encode, counter.frames());
+    scorer.read(*source, *encode, counter.frames());
     counter.add();
   }
   return counter.frames();
 }
 
-uint32_t score_inputs(const Arguments& arguments, Session& session) {
-  const bool chroma = session.reads_chroma();
-  Video reference(arguments.reference, arguments.raw, chroma, session.threads());
-  Video distorted(arguments.distorted, arguments.raw, chroma, session.threads());
-  session.start(common_format(reference, distorted, arguments.mixed_depths), distorted.path(),
-                reference.frames());
-  if (on_terminal() && !arguments.quiet)
-    say(fmt::format("picture pool: for {}\n", session.describe_fabric()));
-  reference.start(session.make_frame_pool(reference.stored_format()), arguments.skip_reference);
-  distorted.start(session.make_frame_pool(distorted.stored_format()), arguments.skip_distorted);
-  const uint32_t frames = read_pairs(reference, distorted, arguments, session);
-  session.finish();
+uint32_t score_inputs(const Arguments& arguments, Scorer& scorer) {
+  const bool chroma = scorer.reads_chroma();
+  Video reference(arguments.reference, arguments.raw, chroma, scorer.threads());
+  Video distorted(arguments.distorted, arguments.raw, chroma, scorer.threads());
+  scorer.start(common_format(reference, distorted, arguments.mixed_depths), distorted.path(),
+               reference.frames());
+  if (on_terminal() && !arguments.quiet) say(fmt::format("picture pool: for {}\n", scorer.describe_fabric()));
+  reference.start(scorer.make_frame_pool(reference.stored_format()), arguments.skip_reference);
+  distorted.start(scorer.make_frame_pool(distorted.stored_format()), arguments.skip_distorted);
+  const uint32_t frames = read_pairs(reference, distorted, arguments, scorer);
+  scorer.finish();
   return frames;
 }
 
 // Puts the models' scores into the log, and gives the lines for a terminal.
-std::string predict(const std::vector<Model>& models, compat::Range range, Session& session) {
+std::string predict(const std::vector<Model>& models, compat::Range range, Scorer& scorer) {
   std::string lines;
   for (const Model& model : models) {
     lines += fmt::format("{}: {:f}\n", report::printable(model.source()),
-                         session.pool_model(model.lead(), compat::Pooling::kMean, range));
+                         scorer.pool_model(model.lead(), compat::Pooling::kMean, range));
   }
   for (const Model& model : models) {
     if (!model.trained().is_collection()) continue;
-    const compat::Interval mean = session.pool_collection(model, compat::Pooling::kMean, range);
+    const compat::Interval mean = scorer.pool_collection(model, compat::Pooling::kMean, range);
     lines += fmt::format("{}: {:f}, ci.p95: [{:f}, {:f}], stddev: {:f}\n", report::printable(model.source()),
                          mean.bagging, mean.low, mean.high, mean.deviation);
   }
@@ -156,16 +155,15 @@ std::string predict(const std::vector<Model>& models, compat::Range range, Sessi
 void run(const Arguments& arguments) {
   if (on_terminal() && !arguments.quiet) say(fmt::format("VMAF version {}\n", compat::version_line()));
   if (arguments.output) require_usable_log(*arguments.output, arguments);
-  Session session(arguments.settings);
-  const std::vector<Model> models = request(arguments, session);
-  const uint32_t frames = score_inputs(arguments, session);
+  Scorer scorer(arguments.settings);
+  const std::vector<Model> models = request(arguments, scorer);
+  const uint32_t frames = score_inputs(arguments, scorer);
   if (arguments.predict) {
-    const std::string lines = predict(models, {0, frames - 1}, session);
+    const std::string lines = predict(models, {0, frames - 1}, scorer);
     if (on_terminal() && !(arguments.quiet && arguments.output)) say(lines);
   }
   if (arguments.output)
-    write_report(compat::literal_path(*arguments.output),
-                 compat::format_log(session.log(), arguments.format));
+    write_report(compat::literal_path(*arguments.output), compat::format_log(scorer.log(), arguments.format));
 }
 
 int run_vmaf(int argc, char** argv) try {

@@ -5,10 +5,10 @@
 #include "base/files.h"
 #include "cli/commands.h"
 #include "cli/wave_programs.h"
+#include "isa/binary.h"
+#include "isa/text.h"
 #include "report/table.h"
 #include "wave/checker.h"
-#include "wave/isa/binary.h"
-#include "wave/isa/text.h"
 #include "wave/occupancy.h"
 #include "wave/ptx.h"
 #include "wave/source.h"
@@ -20,7 +20,7 @@ namespace {
 namespace isa = wave::isa;
 using std::to_string;
 
-struct Options {
+struct WaveArguments {
   WaveSource source;
   std::string output = "-";
   std::string target;
@@ -36,7 +36,7 @@ struct Options {
   }
 };
 
-void list(Options& options) {
+void list(WaveArguments& options) {
   std::vector<report::Row> rows = {
       {"program", "step", "threads", "local bytes", "buffers", "scalars", "operations"}};
   for_each_built_in(options.source.metrics, [&](std::string_view step, const wave::Program& program) {
@@ -48,21 +48,21 @@ void list(Options& options) {
   write_file("-", report::format_table(rows, "<<>>>>>"));
 }
 
-void assemble(Options& options) {
+void assemble(WaveArguments& options) {
   if (options.output.empty()) throw UsageError("asm needs -o FILE.wbin, or -o - for standard output");
   isa::Module module = options.source.load_module();
   module.stripped = module.stripped || options.strip;
   options.write(isa::write_binary(module));
 }
 
-void disassemble(Options& options) { options.write(isa::disassemble(options.source.load_module())); }
+void disassemble(WaveArguments& options) { options.write(isa::disassemble(options.source.load_module())); }
 
 bool sees_waves(const wave::Instruction& in) {
   using enum wave::Op;
   return in.op == kWaveSum || in.op == kShuffle || in.op == kLaneId || in.op == kWaveWidth;
 }
 
-void check(Options& options) {
+void check(WaveArguments& options) {
   const wave::Limits limits{.threads = options.threads,
                             .local_bytes = static_cast<uint32_t>(options.local_bytes),
                             .buffers = static_cast<uint32_t>(options.buffers)};
@@ -96,7 +96,7 @@ std::string translation(const wave::Program& program, const std::string& target)
   return wave::to_source(program, target == "sycl" ? kSycl : target == "hip" ? kHip : kMetal);
 }
 
-void translate(Options& options) {
+void translate(WaveArguments& options) {
   if (options.target.empty())
     throw UsageError("translate needs --to; `isobit wave translate --help` lists the targets");
   const std::vector<WaveKernel> kernels = options.source.load();
@@ -107,7 +107,7 @@ void translate(Options& options) {
   options.write(text);
 }
 
-void occupancy(Options& options) {
+void occupancy(WaveArguments& options) {
   std::string text;
   for (const isa::Kernel& kernel : options.source.load_module().kernels) {
     const wave::Demand demand{options.registers != 0 ? options.registers : kernel.launch_registers(),
@@ -127,7 +127,7 @@ void occupancy(Options& options) {
 }
 
 struct Tool {
-  Tool(Command parent, const std::string& name, const std::string& help, void (*action)(Options&))
+  Tool(Command parent, const std::string& name, const std::string& help, void (*action)(WaveArguments&))
       : command(parent.subcommand(name, help)) {
     if (action != list) options->source.declare(command);
     command.on_run([action, kept = options] { action(*kept); });
@@ -137,7 +137,7 @@ struct Tool {
   }
 
   Command command;
-  std::shared_ptr<Options> options = std::make_shared<Options>();
+  std::shared_ptr<WaveArguments> options = std::make_shared<WaveArguments>();
 };
 
 }  // namespace

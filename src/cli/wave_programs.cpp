@@ -5,11 +5,11 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "fabric/emulator.h"
+#include "isa/binary.h"
+#include "isa/export.h"
+#include "isa/lift.h"
+#include "isa/text.h"
 #include "score/programs.h"
-#include "wave/isa/binary.h"
-#include "wave/isa/export.h"
-#include "wave/isa/lift.h"
-#include "wave/isa/text.h"
 
 namespace isobit::cli {
 namespace {

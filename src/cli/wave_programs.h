@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "cli/parser.h"
+#include "isa/module.h"
 #include "wave/ir.h"
-#include "wave/isa/module.h"
 
 namespace isobit::cli {
 

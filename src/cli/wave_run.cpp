@@ -7,12 +7,12 @@
 #include "base/integer.h"
 #include "cli/commands.h"
 #include "cli/wave_programs.h"
+#include "engine/placement.h"
 #include "fabric/registry.h"
+#include "isa/machine.h"
+#include "isa/text.h"
 #include "metrics/text.h"
-#include "plan/placement.h"
 #include "wave/checker.h"
-#include "wave/isa/machine.h"
-#include "wave/isa/text.h"
 
 namespace isobit::cli {
 namespace {
@@ -25,7 +25,7 @@ constexpr uint32_t kMaxBufferBytes = 128 << 20;
 constexpr size_t kDefaultFlatBytes = 1 << 20;
 constexpr size_t kFlatAlignment = 16;
 
-struct Options {
+struct RunArguments {
   WaveSource source;
   std::string fabric = "machine";
   std::vector<std::string> buffers;
@@ -75,7 +75,7 @@ Memory make_buffer(std::string_view text) {
 // A launch's memories and scalars. For a kernel with flat memory, the user's buffers lie in one memory, and
 // their offsets come before the scalars.
 struct Data {
-  Data(const Options& options, bool flat) {
+  Data(const RunArguments& options, bool flat) {
     for (const std::string& text : options.buffers) memories.push_back(make_buffer(text));
     if (flat && memories.empty()) memories.emplace_back(kDefaultFlatBytes);
     buffers.assign(memories.begin(), memories.end());
@@ -107,7 +107,7 @@ struct Data {
 };
 
 std::shared_ptr<fabric::Device> open_gpu(const std::string& text) {
-  const plan::FabricName name = plan::FabricName::parse(text);
+  const engine::FabricName name = engine::FabricName::parse(text);
   if (name.kind == "auto" || name.kind == "cpu" || name.kind == "reference")
     throw UsageError("--fabric {}: expected machine, emulator or a GPU", text);
   fabric::Probe found{.id = "", .device = nullptr, .problem = "no such device"};
@@ -142,7 +142,7 @@ void run_on_gpu(const std::string& name, const wave::Program& program, const wav
   queue->wait();
 }
 
-void launch(const Options& options, const WaveKernel& kernel, Data& data) {
+void launch(const RunArguments& options, const WaveKernel& kernel, Data& data) {
   std::optional<wave::Program> program;
   if (options.fabric != "machine") program = kernel.program();
   if (program && kernel.from_file && kernel.from_file->is_flat()) data.scalars.resize(program->scalars);
@@ -169,7 +169,7 @@ std::string dump(std::span<const std::byte> bytes) {
   return text;
 }
 
-void run(Options& options) {
+void run(RunArguments& options) {
   WaveKernel kernel = options.source.load().front();
   if (!options.workgroup.empty()) {
     if (!kernel.from_file || kernel.from_file->workgroup[0] != 0)
@@ -196,7 +196,7 @@ void run(Options& options) {
 
 void add_wave_run(Command parent) {
   const Command command = parent.subcommand("run", "Run a kernel (by default a file's first)");
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<RunArguments>();
   options->source.declare(command);
   command.text(
       "--fabric", options->fabric,

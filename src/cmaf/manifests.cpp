@@ -10,17 +10,17 @@
 namespace isobit::cmaf {
 namespace {
 
-using Segment = Rendition::Segment;
+using Segment = Listing::Segment;
 using Wide = __int128_t;
 
-int64_t total(const Rendition& rendition, int64_t Segment::*member) {
+int64_t total(const Listing& listing, int64_t Segment::*member) {
   int64_t sum = 0;
-  for (const Segment& segment : rendition.segments) sum += segment.*member;
+  for (const Segment& segment : listing.segments) sum += segment.*member;
   return sum;
 }
 
-int64_t longest(const Rendition& rendition) {
-  return std::ranges::max_element(rendition.segments, {}, &Segment::duration)->duration;
+int64_t longest(const Listing& listing) {
+  return std::ranges::max_element(listing.segments, {}, &Segment::duration)->duration;
 }
 
 // To the nearest, with halves up.
@@ -31,75 +31,74 @@ std::string decimal(Wide numerator, Wide denominator, int digits) {
   return fmt::format("{}.{:0{}}", scaled / unit, static_cast<int64_t>(scaled % unit), digits);
 }
 
-Wide bit_rate(const Rendition& rendition, int64_t bytes, int64_t duration) {
-  return ceil_div<Wide>(Wide{8} * bytes * rendition.timescale, duration);
+Wide bit_rate(const Listing& listing, int64_t bytes, int64_t duration) {
+  return ceil_div<Wide>(Wide{8} * bytes * listing.timescale, duration);
 }
 
-Wide mean_rate(const Rendition& rendition) {
-  return bit_rate(rendition, total(rendition, &Segment::bytes), total(rendition, &Segment::duration));
+Wide mean_rate(const Listing& listing) {
+  return bit_rate(listing, total(listing, &Segment::bytes), total(listing, &Segment::duration));
 }
 
 // As in RFC 8216, a short segment counts together with its neighbours.
-Wide peak_rate(const Rendition& rendition) {
-  const int64_t least = ceil_div<int64_t>(longest(rendition), 2);
-  Wide peak = mean_rate(rendition);
+Wide peak_rate(const Listing& listing) {
+  const int64_t least = ceil_div<int64_t>(longest(listing), 2);
+  Wide peak = mean_rate(listing);
   int64_t bytes = 0;
   int64_t duration = 0;
-  auto first = rendition.segments.begin();
-  for (const Segment& last : rendition.segments) {
+  auto first = listing.segments.begin();
+  for (const Segment& last : listing.segments) {
     bytes += last.bytes;
     duration += last.duration;
     for (; duration - first->duration >= least; ++first) {
       bytes -= first->bytes;
       duration -= first->duration;
     }
-    if (duration >= least) peak = std::max(peak, bit_rate(rendition, bytes, duration));
+    if (duration >= least) peak = std::max(peak, bit_rate(listing, bytes, duration));
   }
   return peak;
 }
 
-std::string master_playlist(std::span<const Rendition> renditions) {
+std::string master_playlist(std::span<const Listing> listings) {
   std::string text = "#EXTM3U\n#EXT-X-VERSION:6\n#EXT-X-INDEPENDENT-SEGMENTS\n";
-  for (const Rendition& rendition : renditions) {
+  for (const Listing& listing : listings) {
     text += fmt::format(
         "#EXT-X-STREAM-INF:BANDWIDTH={},AVERAGE-BANDWIDTH={},CODECS=\"{}\",RESOLUTION={}x{},FRAME-RATE={},"
         "VIDEO-RANGE={}\n{}.m3u8\n",
-        peak_rate(rendition), mean_rate(rendition), rendition.codecs, rendition.width, rendition.height,
-        decimal(total(rendition, &Segment::frames) * rendition.timescale,
-                total(rendition, &Segment::duration), 3),
-        rendition.range, rendition.name);
+        peak_rate(listing), mean_rate(listing), listing.codecs, listing.width, listing.height,
+        decimal(total(listing, &Segment::frames) * listing.timescale, total(listing, &Segment::duration), 3),
+        listing.range, listing.name);
   }
   return text;
 }
 
-std::string media_playlist(const Rendition& rendition, int64_t target) {
+std::string media_playlist(const Listing& listing, int64_t target) {
   std::string text = fmt::format(
       "#EXTM3U\n#EXT-X-VERSION:6\n#EXT-X-TARGETDURATION:{}\n#EXT-X-PLAYLIST-TYPE:VOD\n"
       "#EXT-X-INDEPENDENT-SEGMENTS\n#EXT-X-MAP:URI=\"{}\"\n",
-      target, rendition.header);
-  for (const Segment& segment : rendition.segments) {
-    text += fmt::format("#EXTINF:{},\n{}\n", decimal(segment.duration, rendition.timescale, 6), segment.path);
+      target, listing.header);
+  for (const Segment& segment : listing.segments) {
+    text += fmt::format("#EXTINF:{},\n{}\n", decimal(segment.duration, listing.timescale, 6), segment.path);
   }
   return text + "#EXT-X-ENDLIST\n";
 }
 
-std::string representation(const Rendition& rendition) {
-  const int64_t ticks = total(rendition, &Segment::frames) * rendition.timescale;
-  const int64_t duration = total(rendition, &Segment::duration);
+std::string representation(const Listing& listing) {
+  const int64_t ticks = total(listing, &Segment::frames) * listing.timescale;
+  const int64_t duration = total(listing, &Segment::duration);
   const int64_t common = std::gcd(ticks, duration);
   std::string text = fmt::format(
       "<Representation id=\"{}\" codecs=\"{}\" width=\"{}\" height=\"{}\" frameRate=\"{}/{}\" "
       "bandwidth=\"{}\">\n"
       "<SegmentList timescale=\"{}\">\n<Initialization sourceURL=\"{}\"/>\n<SegmentTimeline>\n",
-      rendition.name, rendition.codecs, rendition.width, rendition.height, ticks / common, duration / common,
-      peak_rate(rendition), rendition.timescale, rendition.header);
+      listing.name, listing.codecs, listing.width, listing.height, ticks / common, duration / common,
+      peak_rate(listing), listing.timescale, listing.header);
   int64_t time = 0;
-  for (const Segment& segment : rendition.segments) {
+  for (const Segment& segment : listing.segments) {
     text += fmt::format("<S t=\"{}\" d=\"{}\"/>\n", time, segment.duration);
     time += segment.duration;
   }
   text += "</SegmentTimeline>\n";
-  for (const Segment& segment : rendition.segments) {
+  for (const Segment& segment : listing.segments) {
     text += fmt::format("<SegmentURL media=\"{}\"/>\n", segment.path);
   }
   return text + "</SegmentList>\n</Representation>\n";
@@ -107,13 +106,13 @@ std::string representation(const Rendition& rendition) {
 
 // A player switches within a set, so a set has one kind of sample entry and one range. Without a base
 // URL, FFmpeg 5.1 doubles the folder of a manifest that it opens by a relative path.
-std::string presentation(std::span<const Rendition> renditions, int64_t target) {
-  std::map<std::string, std::vector<const Rendition*>> sets;
+std::string presentation(std::span<const Listing> listings, int64_t target) {
+  std::map<std::string, std::vector<const Listing*>> sets;
   Wide microseconds = 0;
-  for (const Rendition& rendition : renditions) {
-    sets[rendition.codecs.substr(0, 4) + rendition.range].push_back(&rendition);
+  for (const Listing& listing : listings) {
+    sets[listing.codecs.substr(0, 4) + listing.range].push_back(&listing);
     microseconds =
-        std::max(microseconds, Wide{total(rendition, &Segment::duration)} * 1'000'000 / rendition.timescale);
+        std::max(microseconds, Wide{total(listing, &Segment::duration)} * 1'000'000 / listing.timescale);
   }
   std::string text = fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -133,7 +132,7 @@ std::string presentation(std::span<const Rendition> renditions, int64_t target) 
           "value=\"{}\"/>\n",
           range == "PQ" ? 16 : 18);
     }
-    for (const Rendition* member : members) text += representation(*member);
+    for (const Listing* member : members) text += representation(*member);
     text += "</AdaptationSet>\n";
   }
   return text + "</Period>\n</MPD>\n";
@@ -141,16 +140,16 @@ std::string presentation(std::span<const Rendition> renditions, int64_t target) 
 
 }  // namespace
 
-std::map<std::string, std::string> write_manifests(std::span<const Rendition> renditions) {
-  if (renditions.empty()) return {};
+std::map<std::string, std::string> write_manifests(std::span<const Listing> listings) {
+  if (listings.empty()) return {};
   int64_t target = 0;  // In seconds. HLS wants one for all playlists.
-  for (const Rendition& rendition : renditions) {
-    target = std::max(target, ceil_div(longest(rendition), rendition.timescale));
+  for (const Listing& listing : listings) {
+    target = std::max(target, ceil_div(longest(listing), listing.timescale));
   }
-  std::map<std::string, std::string> manifests = {{"master.m3u8", master_playlist(renditions)},
-                                                  {"manifest.mpd", presentation(renditions, target)}};
-  for (const Rendition& rendition : renditions) {
-    manifests[rendition.name + ".m3u8"] = media_playlist(rendition, target);
+  std::map<std::string, std::string> manifests = {{"master.m3u8", master_playlist(listings)},
+                                                  {"manifest.mpd", presentation(listings, target)}};
+  for (const Listing& listing : listings) {
+    manifests[listing.name + ".m3u8"] = media_playlist(listing, target);
   }
   return manifests;
 }

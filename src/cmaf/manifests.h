@@ -10,7 +10,7 @@
 namespace isobit::cmaf {
 
 // No string needs escaping in XML or a playlist, and no number is 0.
-struct Rendition {
+struct Listing {
   struct Segment {
     std::string path;
     int64_t bytes = 0;
@@ -28,7 +28,7 @@ struct Rendition {
   std::vector<Segment> segments;
 };
 
-// By file name: master.m3u8, NAME.m3u8 for each rendition, and manifest.mpd. None without renditions.
-std::map<std::string, std::string> write_manifests(std::span<const Rendition> renditions);
+// By file name: master.m3u8, NAME.m3u8 for each listing, and manifest.mpd. None without listings.
+std::map<std::string, std::string> write_manifests(std::span<const Listing> listings);
 
 }  // namespace isobit::cmaf

@@ -24,7 +24,7 @@ size_t working_memory(const Format& proxy, bool refined) {
   return total;
 }
 
-Source read_from(std::span<const std::byte> bytes) {
+Supply read_from(std::span<const std::byte> bytes) {
   return [bytes](std::span<std::byte> to) mutable {
     const size_t size = std::min(to.size(), bytes.size());
     std::copy_n(bytes.begin(), size, to.begin());

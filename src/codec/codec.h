@@ -41,10 +41,10 @@ size_t working_memory(const Format& proxy, bool refined);
 // Takes the next bytes of a stream.
 using Sink = std::function<void(std::span<const std::byte>)>;
 // Fills the span with the next bytes of a stream and returns their number, which is smaller only at the end.
-using Source = std::function<size_t(std::span<std::byte>)>;
+using Supply = std::function<size_t(std::span<std::byte>)>;
 
 // The bytes must outlive the source.
-Source read_from(std::span<const std::byte> bytes);
+Supply read_from(std::span<const std::byte> bytes);
 
 class Encoder {
  public:
@@ -83,7 +83,7 @@ class Decoder {
  public:
   struct Stream {
     std::string name;
-    Source read;
+    Supply read;
   };
 
   Decoder(const Piece& piece, plan::Operations& operations, Stream base, Stream refinement = {});

@@ -60,7 +60,7 @@ void take_depth(Arguments& arguments, Given given) {
 }
 
 void take_fabric(Arguments& arguments, Given given) {
-  plan::FabricName::parse(given.text);
+  engine::FabricName::parse(given.text);
   arguments.settings.fabric = given.text;
 }
 

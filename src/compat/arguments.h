@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "compat/model.h"
-#include "compat/session.h"
+#include "compat/scorer.h"
 #include "compat/writers.h"
 #include "media/source.h"
 

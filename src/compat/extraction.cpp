@@ -35,7 +35,7 @@ metrics::Suite suite_of(std::span<const Request> requests) {
 }
 
 Extraction::Extraction(std::span<const Request> requests, const metrics::Suite& suite, const Format& format,
-                       plan::Placement placement, ThreadPool& threads, Log& log)
+                       engine::Placement placement, ThreadPool& threads, Log& log)
     : log_(log),
       threads_(threads),
       perfect_(6 * format.depth + 12),
@@ -48,8 +48,8 @@ Extraction::Extraction(std::span<const Request> requests, const metrics::Suite& 
   report_fallbacks();
 }
 
-void Extraction::add(const plan::AnyFrame& reference, const plan::AnyFrame& distorted, uint32_t frame) {
-  const std::optional<plan::AnyFrame> only = distorted;
+void Extraction::add(const engine::AnyFrame& reference, const engine::AnyFrame& distorted, uint32_t frame) {
+  const std::optional<engine::AnyFrame> only = distorted;
   frames_.push_back(frame);
   scorer_.add(reference, {&only, 1}, log_.keeps(frame));
 }

@@ -21,12 +21,12 @@ class Extraction {
  public:
   // The placement is of kernels_of(suite). The threads and the log must outlive it.
   Extraction(std::span<const Request> requests, const metrics::Suite& suite, const Format& format,
-             plan::Placement placement, ThreadPool& threads, Log& log);
+             engine::Placement placement, ThreadPool& threads, Log& log);
 
   const score::Scorer& scorer() const { return scorer_; }
 
   // Frame numbers ascend.
-  void add(const plan::AnyFrame& reference, const plan::AnyFrame& distorted, uint32_t frame);
+  void add(const engine::AnyFrame& reference, const engine::AnyFrame& distorted, uint32_t frame);
   // Waits for the frames so far, and logs those whose values no later frame can change.
   void catch_up();
   // Logs the rest. It is the last call.

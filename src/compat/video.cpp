@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "compat/writers.h"
-#include "media/uncompressed.h"
+#include "media/containers/uncompressed.h"
 
 namespace isobit::compat {
 namespace {

@@ -11,10 +11,10 @@ using namespace isobit::libvmaf;
 namespace {
 
 void start(VmafContext& context, const VmafRef& first) {
-  compat::Session& session = context.session;
-  context.reads_chroma = session.reads_chroma();
-  session.start(first.format, "the pictures");
-  context.pool = std::make_shared<FramePool>(session.make_frame_pool(first.format));
+  compat::Scorer& scorer = context.scorer;
+  context.reads_chroma = scorer.reads_chroma();
+  scorer.start(first.format, "the pictures");
+  context.pool = std::make_shared<FramePool>(scorer.make_frame_pool(first.format));
   offer_pool(context.pool);
   if (first.buffer && context.reads_chroma) {
     compat::warn(
@@ -23,24 +23,24 @@ void start(VmafContext& context, const VmafRef& first) {
   }
 }
 
-plan::AnyFrame frame_of(const VmafRef& owner, VmafContext& context) {
-  if (owner.buffer) return import_picture(owner, context.session.device());
+engine::AnyFrame frame_of(const VmafRef& owner, VmafContext& context) {
+  if (owner.buffer) return import_picture(owner, context.scorer.device());
   Frame frame = owner.frame;
-  complete(frame, context.reads_chroma ? owner.format.planes() : 1, context.session.threads());
+  complete(frame, context.reads_chroma ? owner.format.planes() : 1, context.scorer.threads());
   // Another context's memory is pinned for another device.
   if (owner.pool.lock() != context.pool) frame.pinned = false;
   return frame;
 }
 
 void read_pair(VmafContext& context, const VmafRef& reference, const VmafRef& distorted, unsigned index) {
-  const Format format = context.session.format().value_or(reference.format);
+  const Format format = context.scorer.format().value_or(reference.format);
   for (const VmafRef* picture : {&reference, &distorted}) {
     if (picture->format == format) continue;
     throw UsageError("a picture of frame {} is {}, not {}", index, picture->format.describe(),
                      format.describe());
   }
-  if (!context.session.format()) start(context, reference);
-  context.session.read(frame_of(reference, context), frame_of(distorted, context), index);
+  if (!context.scorer.format()) start(context, reference);
+  context.scorer.read(frame_of(reference, context), frame_of(distorted, context), index);
 }
 
 }  // namespace
@@ -66,23 +66,22 @@ int vmaf_close(VmafContext* vmaf) {
 }
 
 int vmaf_use_features_from_model(VmafContext* vmaf, VmafModel* model) {
-  return guard(
-      [&] { required(vmaf, "the context")->session.use_model(required(model, "the model")->model); });
+  return guard([&] { required(vmaf, "the context")->scorer.use_model(required(model, "the model")->model); });
 }
 
 int vmaf_use_features_from_model_collection(VmafContext* vmaf, VmafModelCollection* model_collection) {
   return guard([&] {
-    required(vmaf, "the context")->session.use_model(required(model_collection, "the collection")->model);
+    required(vmaf, "the context")->scorer.use_model(required(model_collection, "the collection")->model);
   });
 }
 
 int vmaf_use_feature(VmafContext* vmaf, const char* feature_name, VmafFeatureDictionary* opts_dict) {
   return guard([&] {
-    compat::Session& session = required(vmaf, "the context")->session;
+    compat::Scorer& scorer = required(vmaf, "the context")->scorer;
     const std::string_view name = required(feature_name, "the feature's name");
     if (name != compat::kNullExtractor) metrics::require_extractor(name);
     const std::unique_ptr<VmafFeatureDictionary> taken(opts_dict);
-    session.use_feature(name, taken ? taken->options : compat::Dictionary());
+    scorer.use_feature(name, taken ? taken->options : compat::Dictionary());
   });
 }
 
@@ -105,7 +104,7 @@ int vmaf_fetch_preallocated_picture(VmafContext* vmaf, VmafPicture* pic) {
 int vmaf_read_pictures(VmafContext* vmaf, VmafPicture* ref, VmafPicture* dist, unsigned index) {
   return guard([&] {
     VmafContext& context = *required(vmaf, "the context");
-    if (ref == nullptr && dist == nullptr) return context.session.finish();
+    if (ref == nullptr && dist == nullptr) return context.scorer.finish();
     read_pair(context, owner_of(*required(ref, "the reference")),
               owner_of(*required(dist, "the distorted picture")), index);
     // One picture may have been given as both.

@@ -15,9 +15,9 @@ using namespace isobit::libvmaf;
 namespace {
 
 // $ISOBIT_FABRIC may give the emulator, or say which device; any other fabric could not read the pictures.
-plan::FabricName stand_in() {
-  const plan::FabricName named = compat::choose_fabric({});
-  return named.kind == "emulator" || named.kind == "cuda" ? named : plan::FabricName{"cuda"};
+engine::FabricName stand_in() {
+  const engine::FabricName named = compat::choose_fabric({});
+  return named.kind == "emulator" || named.kind == "cuda" ? named : engine::FabricName{"cuda"};
 }
 
 }  // namespace
@@ -35,23 +35,23 @@ int vmaf_cuda_state_init(VmafCudaState** cu_state, VmafCudaConfiguration cfg) {
 
 int vmaf_cuda_import_state(VmafContext* vmaf, VmafCudaState* cu_state) {
   return guard([&] {
-    compat::Session& session = required(vmaf, "the context")->session;
+    compat::Scorer& scorer = required(vmaf, "the context")->scorer;
     void* context = required(cu_state, "the state")->context;
-    const plan::FabricName name = stand_in();
-    session.use_device(context != nullptr && name.kind == "cuda"
-                           ? fabric::cuda::open_around({.context = context})
-                           : plan::open_named(name, session.threads()));
+    const engine::FabricName name = stand_in();
+    scorer.use_device(context != nullptr && name.kind == "cuda"
+                          ? fabric::cuda::open_around({.context = context})
+                          : engine::open_named(name, scorer.threads()));
   });
 }
 
 int vmaf_cuda_preallocate_pictures(VmafContext* vmaf, VmafCudaPictureConfiguration cfg) {
   return guard([&] {
-    const compat::Session& session = required(vmaf, "the context")->session;
+    const compat::Scorer& scorer = required(vmaf, "the context")->scorer;
     const auto& [width, height, depth, layout] = cfg.pic_params;
     const Format format = format_of(layout, depth, width, height);
     const bool on_device = cfg.pic_prealloc_method == VMAF_CUDA_PICTURE_PREALLOCATION_METHOD_DEVICE;
-    if (on_device && !session.device()) throw UsageError("no CUDA state has been imported");
-    vmaf->device_pool = on_device ? std::make_shared<DevicePool>(session.device(), format) : nullptr;
+    if (on_device && !scorer.device()) throw UsageError("no CUDA state has been imported");
+    vmaf->device_pool = on_device ? std::make_shared<DevicePool>(scorer.device(), format) : nullptr;
     vmaf->preallocated = format;
   });
 }

@@ -37,11 +37,11 @@ void DevicePool::issue_to(VmafPicture& picture) {
         start.handle + start.offset, picture);
 }
 
-plan::DeviceFrame import_picture(const VmafRef& owner, const std::shared_ptr<fabric::Device>& device) {
+engine::DeviceFrame import_picture(const VmafRef& owner, const std::shared_ptr<fabric::Device>& device) {
   if (!device || owner.device.lock() != device) throw UsageError("a picture is on another context's device");
   const Format& format = owner.format;
   const FrameLayout layout(format, format.planes());
-  plan::DeviceFrame frame{.owner = owner.buffer, .format = format, .may_visit_host = true};
+  engine::DeviceFrame frame{.owner = owner.buffer, .format = format, .may_visit_host = true};
   for (int i = 0; i < format.planes(); ++i) {
     fabric::ExternalPlane plane = device->interop()->expose(*owner.buffer);
     plane.offset += layout.offset[i];

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <vector>
 
+#include "engine/device_frame.h"
 #include "pictures.h"
-#include "plan/device_frame.h"
 
 namespace isobit::libvmaf {
 
@@ -30,6 +30,6 @@ class DevicePool : public std::enable_shared_from_this<DevicePool> {
 
 // The frame of a filled picture, which is read after the producer's work so far. Throws UsageError if the
 // picture is not on that device.
-plan::DeviceFrame import_picture(const VmafRef& owner, const std::shared_ptr<fabric::Device>& device);
+engine::DeviceFrame import_picture(const VmafRef& owner, const std::shared_ptr<fabric::Device>& device);
 
 }  // namespace isobit::libvmaf

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "boundary.h"
-#include "compat/session.h"
+#include "compat/scorer.h"
 #include "device_pictures.h"
 
 struct VmafFeatureDictionary {
@@ -21,9 +21,9 @@ struct VmafModelCollection {
 };
 
 struct VmafContext {
-  explicit VmafContext(const isobit::compat::Settings& settings) : session(settings) {}
+  explicit VmafContext(const isobit::compat::Settings& settings) : scorer(settings) {}
 
-  isobit::compat::Session session;
+  isobit::compat::Scorer scorer;
   // These two are set by the first pair.
   std::shared_ptr<isobit::FramePool> pool;
   bool reads_chroma = false;

@@ -25,7 +25,7 @@ auto meaning(const Table& table, unsigned value, const char* what) {
 }
 
 compat::Pooling pooling_of(VmafPoolingMethod method) { return meaning(kPoolings, method, "pooling method"); }
-compat::Session& session_of(VmafContext* context) { return required(context, "the context")->session; }
+compat::Scorer& session_of(VmafContext* context) { return required(context, "the context")->scorer; }
 
 }  // namespace
 

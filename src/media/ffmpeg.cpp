@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 #include "base/library.h"
-#include "media/compressed.h"
+#include "media/decoding/compressed.h"
 #include "media/ffmpeg_log.h"
 
 namespace isobit::media {

@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-#include "plan/device_frame.h"
+#include "engine/device_frame.h"
 
 namespace isobit::media {
 namespace {
@@ -51,14 +51,14 @@ Frame crop(Frame frame, const Window& window) {
   return frame;
 }
 
-plan::DeviceFrame crop(plan::DeviceFrame frame, const Window& window) {
+engine::DeviceFrame crop(engine::DeviceFrame frame, const Window& window) {
   Format& format = frame.format;
   format.width = window.width;
   format.height = window.height;
   for (int index = 0; index < format.planes(); ++index) {
     const kernels::Component component = kernels::component(frame.layout, format, index);
     if (component.first > 0) continue;  // It shares its stored plane with the one before.
-    plan::DevicePlane& plane = frame.planes[component.stored_plane];
+    engine::DevicePlane& plane = frame.planes[component.stored_plane];
     const size_t left = window.left >> format.shift_x(index);
     plane.offset +=
         (window.top >> format.shift_y(index)) * plane.pitch + left * component.step * format.sample_bytes();

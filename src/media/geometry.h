@@ -6,7 +6,7 @@
 
 #include "base/frame.h"
 
-namespace isobit::plan {
+namespace isobit::engine {
 struct DeviceFrame;
 }
 
@@ -27,7 +27,7 @@ struct Window {
 // corner.
 Frame crop(Frame frame, const Window& window);
 // The same, of a frame that is planar or semi-planar, and not tiled.
-plan::DeviceFrame crop(plan::DeviceFrame frame, const Window& window);
+engine::DeviceFrame crop(engine::DeviceFrame frame, const Window& window);
 // Such as "cropped from 320x180 to 320x132 at 0,24".
 std::string describe_crop(const Format& format, const Window& window);
 

@@ -68,18 +68,18 @@ void InputSource::note_layout(const Layout& layout) {
 void InputSource::check_depth(const Plane& plane, int depth, int top, int rows) const {
   if (depth % 8 == 0) return;
   // Several vectors' worth, so that no load waits for the one before.
-  constexpr int kLanes = 32;
-  std::array<uint16_t, kLanes> lanes{};
+  constexpr int kChannels = 32;
+  std::array<uint16_t, kChannels> channels{};
   uint16_t bits = 0;
   for (int y = top; y < top + rows; ++y) {
     const auto* row = plane.row<uint16_t>(y);
     const auto* const end = row + plane.width;
-    for (; end - row >= kLanes; row += kLanes) {
-      for (int i = 0; i < kLanes; ++i) lanes[i] |= row[i];
+    for (; end - row >= kChannels; row += kChannels) {
+      for (int i = 0; i < kChannels; ++i) channels[i] |= row[i];
     }
     for (; row < end; ++row) bits |= *row;
   }
-  for (const uint16_t lane : lanes) bits |= lane;
+  for (const uint16_t channel : channels) bits |= channel;
   if (bits >> depth == 0) return;
   input_->fail(
       "frame {} has a sample of {} bits, above the bit depth of {}; the depth or byte order is probably not "

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "media/input.h"
+#include "media/containers/input.h"
 #include "media/layout.h"
 #include "media/source.h"
 

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <utility>
 
-#include "media/compressed.h"
-#include "media/sequence.h"
-#include "media/uncompressed.h"
+#include "media/containers/sequence.h"
+#include "media/containers/uncompressed.h"
+#include "media/decoding/compressed.h"
 
 namespace isobit::media {
 namespace {

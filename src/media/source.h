@@ -15,7 +15,7 @@
 namespace isobit::fabric {
 class Device;
 }
-namespace isobit::plan {
+namespace isobit::engine {
 struct DeviceFrame;
 }
 
@@ -66,8 +66,7 @@ struct StreamInfo {
   int64_t file_bytes = 0;                // 0 for a pipe.
   std::vector<std::string> conversions;  // Those that reading makes.
   std::vector<std::string> warnings;     // Each follows a subject: "has a tag that...".
-  bool matrix_tagged = false;            // If not, the format's matrix is a guess.
-  bool transfer_tagged = false;
+  Stated stated;
   bool compressed = false;  // Whether FFmpeg decodes it.
 
   bool can_reopen() const { return file_bytes > 0; }
@@ -76,7 +75,7 @@ struct StreamInfo {
 // The format and the sample aspect may change from frame to frame.
 struct TimedFrame {
   Frame frame{};  // It has only a format if the samples are on a device.
-  std::shared_ptr<const plan::DeviceFrame> on_device{};
+  std::shared_ptr<const engine::DeviceFrame> on_device{};
   std::optional<double> seconds{};  // On the input's own clock, which need not start at 0.
   double sample_aspect = 0;
   int64_t bytes = 0;  // Its share of the stored video.

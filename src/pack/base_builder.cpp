@@ -26,8 +26,9 @@ BaseBuilder::BaseBuilder(const Options& options, const Package* parent, Draft& d
       operations_(operations),
       tasks_(pool, [this](Base::Piece piece) { base_.pieces.push_back(std::move(piece)); }) {}
 
-void BaseBuilder::expect(const Floor& floor) {
-  for (const Floor::Piece& piece : floor.pieces) expected_frames_ += static_cast<double>(piece.frames);
+void BaseBuilder::expect(const Rendition& rendition) {
+  for (const Rendition::Piece& piece : rendition.pieces)
+    expected_frames_ += static_cast<double>(piece.frames);
 }
 
 Survey::Proxy BaseBuilder::feed() {

@@ -14,9 +14,9 @@ class BaseBuilder {
   BaseBuilder(const Options& options, const Package* parent, Draft& draft, plan::Operations& operations,
               ThreadPool& pool);
 
-  // The source will have about as many frames as this floor, which helps to place the search. Without one,
-  // the source's own estimate counts.
-  void expect(const Floor& floor);
+  // The source will have about as many frames as this rendition, which helps to place the search. Without
+  // one, the source's own estimate counts.
+  void expect(const Rendition& rendition);
   Survey::Proxy feed();
   Base finish();
   int64_t reused() const { return reused_; }

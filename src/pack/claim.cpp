@@ -9,8 +9,8 @@
 namespace isobit::pack {
 namespace {
 
-using plan::meter::Measurement;
-using plan::meter::Reading;
+using meter::Measurement;
+using meter::Reading;
 
 constexpr const char* kContext = "isobit claim 1\n";
 constexpr int64_t kLargest = std::numeric_limits<int64_t>::max();

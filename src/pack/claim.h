@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "meter/meter.h"
 #include "pack/receipt.h"
-#include "plan/meter/meter.h"
 
 namespace isobit::pack {
 
@@ -15,11 +15,11 @@ inline constexpr uint64_t kMostClaimBytes = uint64_t{1} << 20;
 
 struct Claim {
   std::map<std::string, std::string> steps;  // Each step's fabrics, joined by "+".
-  plan::meter::Measurement energy;
+  meter::Measurement energy;
 };
 
 // Why no claim may be sealed, or "": a GPU was shared. A shared CPU is only a part without a figure.
-std::string objection_to(const plan::meter::Measurement& energy);
+std::string objection_to(const meter::Measurement& energy);
 
 // Its text. The key must be the receipt's.
 std::string seal(const Claim& claim, const Receipt& receipt, const Key& key);

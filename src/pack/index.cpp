@@ -27,15 +27,15 @@ void check_base(const Base& base, const Source& source) {
   require(frames == source.frames, "the base does not have the source's frames");
 }
 
-void check_floor(const Floor& floor, const Index& index) {
-  const Floor& first = index.floors.front();
-  require(floor.pieces.size() == first.pieces.size(), "the floors differ in their number of pieces");
-  cmaf::Time start{0, floor.timescale};
+void check_rendition(const Rendition& rendition, const Index& index) {
+  const Rendition& first = index.renditions.front();
+  require(rendition.pieces.size() == first.pieces.size(), "the floors differ in their number of pieces");
+  cmaf::Time start{0, rendition.timescale};
   cmaf::Time first_start{0, first.timescale};
   int64_t frames = 0;
   int64_t pairs = 0;
-  for (size_t i = 0; i < floor.pieces.size(); ++i) {
-    const Floor::Piece& piece = floor.pieces[i];
+  for (size_t i = 0; i < rendition.pieces.size(); ++i) {
+    const Rendition::Piece& piece = rendition.pieces[i];
     require(cmaf::coincide(start, first_start), "the floors' pieces do not line up");
     start.ticks += piece.duration;
     first_start.ticks += first.pieces[i].duration;
@@ -76,7 +76,7 @@ bool is_request(std::string_view text) {
 
 bool is_name(std::string_view text) { return !text.empty() && text.size() <= 128 && has_only(text, "_.+-"); }
 
-std::vector<std::string> Floor::paths() const {
+std::vector<std::string> Rendition::paths() const {
   std::vector<std::string> all = {object_path(header, Kind::kHeader)};
   for (const Piece& piece : pieces) all.push_back(object_path(piece.object, Kind::kPiece));
   return all;
@@ -87,9 +87,9 @@ Listing Index::files() const {
   const auto add = [&](const Blob& blob, Kind kind) {
     require(all.emplace(object_path(blob, kind), blob).first->second == blob, "an object has two sizes");
   };
-  for (const Floor& floor : floors) {
-    add(floor.header, Kind::kHeader);
-    for (const Floor::Piece& piece : floor.pieces) add(piece.object, Kind::kPiece);
+  for (const Rendition& rendition : renditions) {
+    add(rendition.header, Kind::kHeader);
+    for (const Rendition::Piece& piece : rendition.pieces) add(piece.object, Kind::kPiece);
   }
   if (!base) return all;
   for (const Base::Piece& piece : base->pieces) {
@@ -100,28 +100,28 @@ Listing Index::files() const {
 }
 
 std::map<std::string, std::string> Index::write_manifests() const {
-  std::vector<cmaf::Rendition> renditions;
-  for (const Floor& floor : floors) {
-    renditions.push_back({floor.name,
-                          floor.codecs,
-                          floor.range,
-                          floor.width,
-                          floor.height,
-                          floor.timescale,
-                          object_path(floor.header, Kind::kHeader),
-                          {}});
-    for (const Floor::Piece& piece : floor.pieces) {
-      renditions.back().segments.push_back(
+  std::vector<cmaf::Listing> listings;
+  for (const Rendition& rendition : renditions) {
+    listings.push_back({rendition.name,
+                        rendition.codecs,
+                        rendition.range,
+                        rendition.width,
+                        rendition.height,
+                        rendition.timescale,
+                        object_path(rendition.header, Kind::kHeader),
+                        {}});
+    for (const Rendition::Piece& piece : rendition.pieces) {
+      listings.back().segments.push_back(
           {object_path(piece.object, Kind::kPiece), piece.object.bytes, piece.duration, piece.frames});
     }
   }
-  return cmaf::write_manifests(renditions);
+  return cmaf::write_manifests(listings);
 }
 
 void check_consistency(const Index& index) {
-  require(index.base || !index.floors.empty(), "it has neither a base nor a floor");
+  require(index.base || !index.renditions.empty(), "it has neither a base nor a floor");
   require(!index.base || index.source, "it has a base and no source");
-  require(index.scoring.has_value() == (index.source && !index.floors.empty()),
+  require(index.scoring.has_value() == (index.source && !index.renditions.empty()),
           "scoring goes with a source and floors");
   if (index.source) {
     const Format& format = index.source->format;
@@ -129,10 +129,10 @@ void check_consistency(const Index& index) {
     if (index.base) check_base(*index.base, *index.source);
   }
   std::set<std::string> manifests;
-  if (!index.floors.empty()) manifests = {"manifest.mpd", "master.m3u8"};
-  for (const Floor& floor : index.floors) {
-    require(manifests.insert(floor.name + ".m3u8").second, "two floors have one name");
-    check_floor(floor, index);
+  if (!index.renditions.empty()) manifests = {"manifest.mpd", "master.m3u8"};
+  for (const Rendition& rendition : index.renditions) {
+    require(manifests.insert(rendition.name + ".m3u8").second, "two floors have one name");
+    check_rendition(rendition, index);
   }
   require(std::ranges::equal(manifests, index.manifests, {}, {}, &Listing::value_type::first),
           "its manifests are not those of its floors");

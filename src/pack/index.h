@@ -15,7 +15,7 @@ namespace isobit::pack {
 
 inline constexpr int64_t kFormat = 1;
 inline constexpr int64_t kMostFrames = int64_t{1} << 22;
-inline constexpr size_t kMostFloors = 64;
+inline constexpr size_t kMostRenditions = 64;
 
 inline constexpr const char* kIndexFile = "index.json";
 inline constexpr const char* kReceiptFile = "receipt.json";
@@ -83,7 +83,7 @@ struct Quality {
 std::string score_bits(double score);
 double score_value(const std::string& bits);
 
-struct Floor {
+struct Rendition {
   struct Piece {
     int64_t frames = 0;
     int64_t duration = 0;
@@ -140,7 +140,7 @@ struct Index {
   // The text that the manifests must have, by path.
   std::map<std::string, std::string> write_manifests() const;
 
-  std::vector<Floor> floors;
+  std::vector<Rendition> renditions;
   Listing manifests;
   std::optional<Source> source;
   std::optional<Base> base;

@@ -17,16 +17,25 @@ constexpr int64_t kMostManifestBytes = int64_t{1} << 28;
 constexpr size_t kMostSeries = 256;
 constexpr size_t kMostRequests = 64;
 
-// In the order of their enumerations.
+// Each list is in the order of its enumeration, or of the array below.
 using Words = std::initializer_list<std::string_view>;
 const Words kChromas = {"400", "420", "422", "444"};
 const Words kMatrices = {"bt709", "bt601", "bt2020", "rgb"};
 const Words kTransfers = {"sdr", "pq", "hlg"};
 const Words kRanges = {"limited", "full"};
+constexpr std::array kMatrixOrder = {Colour::Matrix::kBt709, Colour::Matrix::kBt601, Colour::Matrix::kBt2020,
+                                     Colour::Matrix::kRgb};
+constexpr std::array kTransferOrder = {Colour::Transfer::kSdr, Colour::Transfer::kPq, Colour::Transfer::kHlg};
 
 template <class Enum>
 std::string word(Words words, Enum value) {
   return std::string(words.begin()[static_cast<size_t>(value)]);
+}
+
+// A value that the format has no word for takes the first.
+template <class Enum, size_t kCount>
+std::string word(Words words, const std::array<Enum, kCount>& order, Enum value) {
+  return word(words, (std::ranges::find(order, value) - order.begin()) % kCount);
 }
 
 Json json_of(const Blob& blob) { return {{"blake3", blob.blake3}, {"bytes", blob.bytes}}; }
@@ -37,8 +46,8 @@ Json json_of(const Source& source) {
           {"height", format.height},
           {"chroma", word(kChromas, format.chroma)},
           {"depth", format.depth},
-          {"matrix", word(kMatrices, format.colour.matrix)},
-          {"transfer", word(kTransfers, format.colour.transfer)},
+          {"matrix", word(kMatrices, kMatrixOrder, format.colour.matrix)},
+          {"transfer", word(kTransfers, kTransferOrder, format.colour.transfer)},
           {"range", word(kRanges, format.colour.full_range)},
           {"frames", source.frames},
           {"rate", source.rate},
@@ -61,15 +70,15 @@ Json json_of(const Base& base) {
   return json;
 }
 
-Json json_of(const Floor& floor) {
-  Json json = {{"name", floor.name},
-               {"codecs", floor.codecs},
-               {"range", floor.range},
-               {"width", floor.width},
-               {"height", floor.height},
-               {"timescale", floor.timescale},
-               {"header", json_of(floor.header)}};
-  for (const Floor::Piece& piece : floor.pieces) {
+Json json_of(const Rendition& rendition) {
+  Json json = {{"name", rendition.name},
+               {"codecs", rendition.codecs},
+               {"range", rendition.range},
+               {"width", rendition.width},
+               {"height", rendition.height},
+               {"timescale", rendition.timescale},
+               {"header", json_of(rendition.header)}};
+  for (const Rendition::Piece& piece : rendition.pieces) {
     json["pieces"].push_back(
         {{"frames", piece.frames}, {"duration", piece.duration}, {"object", json_of(piece.object)}});
     if (const std::optional<Quality>& quality = piece.quality) {
@@ -115,7 +124,7 @@ bool matches(std::string_view text, Words heads, std::string_view characters, si
   });
 }
 
-bool is_floor_name(std::string_view text) {
+bool is_rendition_name(std::string_view text) {
   return matches(text, {"av1-", "h264-", "hevc-", "vp9-"}, "0123456789abcdefghijklmnopqrstuvwxyz-", 32);
 }
 
@@ -145,8 +154,8 @@ std::vector<std::string> read_scores(const Member& json) {
 Source read_source(const Member& json) {
   json.only(
       {"width", "height", "chroma", "depth", "matrix", "transfer", "range", "frames", "rate", "pictures"});
-  const Colour colour{static_cast<Colour::Matrix>(json["matrix"].choice(kMatrices)),
-                      static_cast<Colour::Transfer>(json["transfer"].choice(kTransfers)),
+  const Colour colour{kMatrixOrder[json["matrix"].choice(kMatrices)],
+                      kTransferOrder[json["transfer"].choice(kTransfers)],
                       json["range"].choice(kRanges) == 1};
   const std::vector<int> rate = json["rate"].list(2, 2, [](const Member& term) { return small(term); });
   return {{side(json["width"]), side(json["height"]), static_cast<Chroma>(json["chroma"].choice(kChromas)),
@@ -177,12 +186,12 @@ Base read_base(const Member& json) {
           json["pieces"].list(1, kMostFrames, read_base_piece)};
 }
 
-Floor::Piece read_floor_piece(const Member& json) {
+Rendition::Piece read_rendition_piece(const Member& json) {
   json.only({"frames", "duration", "object", "quality"});
-  Floor::Piece piece{frames(json["frames"]),
-                     json["duration"].integer(1, int64_t{1} << 54),
-                     read_blob(json["object"], cmaf::kMostPieceBytes),
-                     {}};
+  Rendition::Piece piece{frames(json["frames"]),
+                         json["duration"].integer(1, int64_t{1} << 54),
+                         read_blob(json["object"], cmaf::kMostPieceBytes),
+                         {}};
   if (!json.has("quality")) return piece;
   const Member quality = json["quality"];
   quality.only({"pairs", "sse", "mean", "min"});
@@ -191,17 +200,17 @@ Floor::Piece read_floor_piece(const Member& json) {
   return piece;
 }
 
-Floor read_floor(const Member& json) {
+Rendition read_rendition(const Member& json) {
   json.only({"name", "codecs", "range", "width", "height", "timescale", "header", "pieces"});
   json["range"].choice({"SDR", "PQ", "HLG"});
-  return {text_if(json["name"], is_floor_name),
+  return {text_if(json["name"], is_rendition_name),
           text_if(json["codecs"], is_codecs),
           json["range"].text(),
           side(json["width"]),
           side(json["height"]),
           small(json["timescale"]),
           read_blob(json["header"], cmaf::kMostHeaderBytes),
-          json["pieces"].list(1, kMostFrames, read_floor_piece)};
+          json["pieces"].list(1, kMostFrames, read_rendition_piece)};
 }
 
 Scoring::Model read_model(const Member& json) {
@@ -233,7 +242,7 @@ Scoring read_scoring(const Member& json) {
 
 std::string write_index(const Index& index) {
   Json json = {{"format", kFormat}, {"floors", Json::array()}, {"manifests", Json::object()}};
-  for (const Floor& floor : index.floors) json["floors"].push_back(json_of(floor));
+  for (const Rendition& rendition : index.renditions) json["floors"].push_back(json_of(rendition));
   for (const auto& [path, blob] : index.manifests) json["manifests"][path] = json_of(blob);
   if (index.source) json["source"] = json_of(*index.source);
   if (index.base) json["base"] = json_of(*index.base);
@@ -246,7 +255,7 @@ Index read_index(std::string_view text) {
   const Member json{parsed, "index"};
   json.only({"format", "floors", "manifests", "source", "base", "scoring"});
   Index index;
-  index.floors = json["floors"].list(0, kMostFloors, read_floor);
+  index.renditions = json["floors"].list(0, kMostRenditions, read_rendition);
   const Member manifests = json["manifests"];
   for (auto item = manifests.object().begin(); item != manifests.value.end(); ++item) {
     index.manifests[item.key()] = read_blob({*item, manifests.name}, kMostManifestBytes);

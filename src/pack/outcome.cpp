@@ -11,11 +11,11 @@
 namespace isobit::pack {
 namespace {
 
-Json describe(const Floor& floor, const Index& index) {
-  int64_t bytes = floor.header.bytes;
+Json describe(const Rendition& rendition, const Index& index) {
+  int64_t bytes = rendition.header.bytes;
   int64_t frames = 0;
   std::map<std::string, double> means;
-  for (const Floor::Piece& piece : floor.pieces) {
+  for (const Rendition::Piece& piece : rendition.pieces) {
     bytes += piece.object.bytes;
     frames += piece.frames;
     if (!piece.quality || !index.scoring || !index.source) continue;
@@ -25,9 +25,10 @@ Json describe(const Floor& floor, const Index& index) {
       means[index.scoring->series[i].name] += share * score_value(piece.quality->mean[i]);
     }
   }
-  return {{"name", floor.name},     {"codecs", floor.codecs}, {"width", floor.width},
-          {"height", floor.height}, {"frames", frames},       {"pieces", floor.pieces.size()},
-          {"bytes", bytes},         {"mean", means}};
+  return {{"name", rendition.name},   {"codecs", rendition.codecs},
+          {"width", rendition.width}, {"height", rendition.height},
+          {"frames", frames},         {"pieces", rendition.pieces.size()},
+          {"bytes", bytes},           {"mean", means}};
 }
 
 Json describe(const Base& base, const Source& source) {
@@ -59,9 +60,9 @@ std::string contents_of(const Index& index) {
                        part["height"].get<int>(), part["frames"].get<int64_t>(), pieces,
                        pieces == 1 ? "" : "s", part["bytes"].get<int64_t>());
   };
-  for (const Floor& floor : index.floors) {
-    const Json part = describe(floor, index);
-    text += line(floor.name, part);
+  for (const Rendition& rendition : index.renditions) {
+    const Json part = describe(rendition, index);
+    text += line(rendition.name, part);
     for (const auto& [name, mean] : part["mean"].get<std::map<std::string, double>>()) {
       text += fmt::format(", {} {:.3f}", name, mean);
     }
@@ -104,10 +105,10 @@ std::string to_json(const Outcome& outcome, const std::string& more_of_run) {
                {"checked", outcome.checked},
                {"unchecked", outcome.unchecked},
                {"floors", Json::array()}};
-  for (const Floor& floor : index.floors) json["floors"].push_back(describe(floor, index));
+  for (const Rendition& rendition : index.renditions) json["floors"].push_back(describe(rendition, index));
   if (index.base && index.source) json["base"] = describe(*index.base, *index.source);
   for (const Outcome::Digest& digest : outcome.digests) {
-    json["digests"].push_back({{"floor", digest.floor},
+    json["digests"].push_back({{"floor", digest.rendition},
                                {"piece", digest.piece},
                                {"frames", digest.frames},
                                {"pixel_format", digest.pixel_format},
@@ -117,7 +118,7 @@ std::string to_json(const Outcome& outcome, const std::string& more_of_run) {
   json["run"] = {{"steps", outcome.joined_steps()},
                  {"fallbacks", outcome.fallbacks},
                  {"reused_base_pieces", outcome.reused_base_pieces},
-                 {"reused_floors", outcome.reused_floors}};
+                 {"reused_floors", outcome.reused_renditions}};
   json["run"].update(Json::parse(more_of_run));
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
@@ -125,7 +126,7 @@ std::string to_json(const Outcome& outcome, const std::string& more_of_run) {
 std::string summarise(const Outcome& outcome, std::string_view claimed_energy) {
   std::string text;
   for (const Outcome::Digest& digest : outcome.digests) {
-    text += fmt::format("{}  {} {}, {} frames of {}, {}\n", digest.sha256, digest.floor, digest.piece,
+    text += fmt::format("{}  {} {}, {} frames of {}, {}\n", digest.sha256, digest.rendition, digest.piece,
                         digest.frames, digest.pixel_format, digest.decoder);
   }
   if (!outcome.faults.empty() || (outcome.command != "pack" && outcome.command != "verify")) return text;
@@ -150,7 +151,7 @@ std::string summarise(const Outcome& outcome, std::string_view claimed_energy) {
   if (outcome.command == "pack") {
     if (receipt.parent.empty()) return text;
     add("reused", fmt::format("{} pieces of the base, and the scores of {} floors",
-                              outcome.reused_base_pieces, outcome.reused_floors));
+                              outcome.reused_base_pieces, outcome.reused_renditions));
     return text;
   }
   add("verified", fmt::format("{}", fmt::join(outcome.checked, ", ")));

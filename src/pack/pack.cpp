@@ -19,8 +19,9 @@ bool has_source(const Options& options) { return !options.files.reference.empty(
 
 // The default does not fall back on other metrics as that of `score` does: a package is the same everywhere.
 Options complete(Options options) {
-  if (options.floors.size() > kMostFloors) throw UsageError("a package has at most {} floors", kMostFloors);
-  if (options.floor_only && options.floors.empty()) throw UsageError("--floor-only needs a --floor");
+  if (options.renditions.size() > kMostRenditions)
+    throw UsageError("a package has at most {} floors", kMostRenditions);
+  if (options.floor_only && options.renditions.empty()) throw UsageError("--floor-only needs a --floor");
   if (!options.floor_only && !has_source(options)) throw UsageError("give --source, or --floor-only");
   if (options.floor_only && (options.refine || options.base_width > 0)) {
     throw UsageError("--floor-only makes no base, so it cannot go with --refine or --base-size");
@@ -30,7 +31,7 @@ Options complete(Options options) {
   if (options.files.threads == 0) options.files.threads = std::min(available_cores(), kMostDefaultThreads);
   metrics::Request& request = options.request;
   const bool asked = !request.models.empty() || !request.metrics.empty();
-  if (has_source(options) && !options.floors.empty()) {
+  if (has_source(options) && !options.renditions.empty()) {
     if (!asked) request = {{std::string(metrics::kDefaultModel)}, {"psnr"}};
     require_recordable(request);
   } else if (asked) {
@@ -39,10 +40,10 @@ Options complete(Options options) {
   return options;
 }
 
-// The floors' files, read and lined up before anything is written.
+// The renditions' files, read and lined up before anything is written.
 struct Ladder {
   explicit Ladder(const Options& options) {
-    for (const std::string& path : options.floors) {
+    for (const std::string& path : options.renditions) {
       if (path == "-") throw UsageError("--floor -: a floor must be a file");
       files.push_back(open_to_read(path).contents());
       rungs.push_back({path, blaming(path, [&] { return cmaf::read_track(files.back()); })});
@@ -61,30 +62,30 @@ struct Ladder {
 };
 
 // A name tells only of the contents, so that no path reaches the package.
-std::string name_floor(const cmaf::Coding& coding, const std::vector<Floor>& earlier) {
+std::string name_rendition(const cmaf::Coding& coding, const std::vector<Rendition>& earlier) {
   const std::string stem = fmt::format("{}-{}p", coding.family, coding.height);
   std::string name = stem;
-  for (int n = 2; std::ranges::count(earlier, name, &Floor::name) > 0; ++n)
+  for (int n = 2; std::ranges::count(earlier, name, &Rendition::name) > 0; ++n)
     name = fmt::format("{}-{}", stem, n);
   return name;
 }
 
-Floor write_floor(const Ladder& ladder, size_t rung, Draft& draft, ThreadPool& pool) {
+Rendition write_rendition(const Ladder& ladder, size_t rung, Draft& draft, ThreadPool& pool) {
   const cmaf::Track& track = ladder.rungs[rung].track;
   const std::vector<cmaf::Start>& cuts = ladder.cuts[rung];
   const cmaf::Coding& coding = track.coding;
   Draft::Object header(draft, Kind::kHeader);
   header.write(cmaf::write_header(track));
-  Floor floor{"", coding.codecs, coding.range, coding.width, coding.height, track.timescale, header.finish(),
-              {}};
+  Rendition rendition{
+      "", coding.codecs, coding.range, coding.width, coding.height, track.timescale, header.finish(), {}};
   std::vector<cmaf::Place> places(1);
   const auto samples_of = [&](size_t i) {
-    return std::span(track.samples).subspan(cuts[i].sample, floor.pieces[i].frames);
+    return std::span(track.samples).subspan(cuts[i].sample, rendition.pieces[i].frames);
   };
   for (size_t i = 0; i < cuts.size(); ++i) {
     const cmaf::Start end =
         i + 1 < cuts.size() ? cuts[i + 1] : cmaf::Start{track.samples.size(), track.duration};
-    floor.pieces.push_back(
+    rendition.pieces.push_back(
         {static_cast<int64_t>(end.sample - cuts[i].sample), end.time - cuts[i].time, {}, {}});
     places.push_back(places.back());
     places.back().advance(samples_of(i));
@@ -93,41 +94,42 @@ Floor write_floor(const Ladder& ladder, size_t rung, Draft& draft, ThreadPool& p
     Draft::Object object(draft, Kind::kPiece);
     cmaf::write_piece(ladder.files[rung], samples_of(i), places[i],
                       [&](std::string_view bytes) { object.write(bytes); });
-    floor.pieces[i].object = object.finish();
+    rendition.pieces[i].object = object.finish();
   });
-  return floor;
+  return rendition;
 }
 
-std::vector<Floor> write_floors(const Ladder& ladder, Draft& draft, ThreadPool& pool) {
-  std::vector<Floor> floors;
+std::vector<Rendition> write_renditions(const Ladder& ladder, Draft& draft, ThreadPool& pool) {
+  std::vector<Rendition> renditions;
   for (size_t i = 0; i < ladder.rungs.size(); ++i) {
-    Floor floor = blaming(ladder.rungs[i].name, [&] { return write_floor(ladder, i, draft, pool); });
-    floor.name = name_floor(ladder.rungs[i].track.coding, floors);
-    floors.push_back(std::move(floor));
+    Rendition rendition =
+        blaming(ladder.rungs[i].name, [&] { return write_rendition(ladder, i, draft, pool); });
+    rendition.name = name_rendition(ladder.rungs[i].track.coding, renditions);
+    renditions.push_back(std::move(rendition));
   }
-  return floors;
+  return renditions;
 }
 
-const Floor* find_twin(const Floor& floor, const Package* parent) {
+const Rendition* find_twin(const Rendition& rendition, const Package* parent) {
   if (parent == nullptr || !parent->index.scoring) return nullptr;
-  const auto found = std::ranges::find(parent->index.floors, floor.paths(), &Floor::paths);
-  return found != parent->index.floors.end() ? &*found : nullptr;
+  const auto found = std::ranges::find(parent->index.renditions, rendition.paths(), &Rendition::paths);
+  return found != parent->index.renditions.end() ? &*found : nullptr;
 }
 
-// Scores the floors that have no quality yet.
+// Scores the renditions that have no quality yet.
 void score_remaining(const Folder& folder, const Options& options, Survey* survey, Outcome& outcome) {
-  std::vector<Floor*> targets;
-  std::vector<Floor> floors;
+  std::vector<Rendition*> targets;
+  std::vector<Rendition> renditions;
   std::vector<std::string> labels;
-  for (size_t i = 0; i < options.floors.size(); ++i) {
-    Floor& floor = outcome.index.floors[i];
-    if (floor.pieces.front().quality) continue;
-    targets.push_back(&floor);
-    floors.push_back(floor);
-    labels.push_back(options.floors[i]);
+  for (size_t i = 0; i < options.renditions.size(); ++i) {
+    Rendition& rendition = outcome.index.renditions[i];
+    if (rendition.pieces.front().quality) continue;
+    targets.push_back(&rendition);
+    renditions.push_back(rendition);
+    labels.push_back(options.renditions[i]);
   }
-  if (floors.empty()) return;
-  const FloorScores scores = score_floors(folder, floors, labels, options, survey, outcome);
+  if (renditions.empty()) return;
+  const RenditionScores scores = score_renditions(folder, renditions, labels, options, survey, outcome);
   outcome.index.scoring = scores.scoring;
   for (size_t i = 0; i < targets.size(); ++i) {
     for (size_t n = 0; n < scores.pieces[i].size(); ++n) targets[i]->pieces[n].quality = scores.pieces[i][n];
@@ -140,11 +142,11 @@ void read_source(const Folder& folder, const Options& options, const Package* pa
                  Outcome& outcome) {
   Index& index = outcome.index;
   const std::string& path = options.files.reference;
-  const bool may_inherit =
-      path != "-" && !is_pipe_or_device(path) && std::ranges::any_of(index.floors, [&](const Floor& floor) {
-        return find_twin(floor, parent) != nullptr;
-      });
-  if (index.floors.empty() || may_inherit) {
+  const bool may_inherit = path != "-" && !is_pipe_or_device(path) &&
+                           std::ranges::any_of(index.renditions, [&](const Rendition& rendition) {
+                             return find_twin(rendition, parent) != nullptr;
+                           });
+  if (index.renditions.empty() || may_inherit) {
     survey.read_all();
   } else {
     score_remaining(folder, options, &survey, outcome);
@@ -152,17 +154,18 @@ void read_source(const Folder& folder, const Options& options, const Package* pa
   index.source = survey.finish();
   if (!may_inherit) return;
   index.scoring = describe_scoring(options.request, options.files.conform.reshape, survey.info());
-  for (Floor& floor : index.floors) {
-    const Floor* twin = find_twin(floor, parent);
+  for (Rendition& rendition : index.renditions) {
+    const Rendition* twin = find_twin(rendition, parent);
     if (twin == nullptr || index.source != parent->index.source || index.scoring != parent->index.scoring)
       continue;
-    for (size_t n = 0; n < floor.pieces.size(); ++n) floor.pieces[n].quality = twin->pieces[n].quality;
-    ++outcome.reused_floors;
+    for (size_t n = 0; n < rendition.pieces.size(); ++n)
+      rendition.pieces[n].quality = twin->pieces[n].quality;
+    ++outcome.reused_renditions;
   }
   score_remaining(folder, options, nullptr, outcome);
 }
 
-void add_claim(Draft& draft, const plan::meter::Measurement& energy, const Key& key, const Options& options,
+void add_claim(Draft& draft, const meter::Measurement& energy, const Key& key, const Options& options,
                Outcome& outcome) {
   if (const std::string objection = objection_to(energy); !objection.empty()) {
     options.notify(fmt::format("warning: the package is kept, but no claim is sealed: {}", objection));
@@ -212,11 +215,11 @@ Outcome pack(const std::string& folder, const Options& given) {
   options.files.session = &session;
   plan::Operations operations(session, pool);
   Draft draft(folder, operations);
-  outcome.index.floors = write_floors(*ladder, draft, pool);
+  outcome.index.renditions = write_renditions(*ladder, draft, pool);
   ladder.reset();
   if (has_source(options)) {
     BaseBuilder base(options, parent.get(), draft, operations, pool);
-    if (!parent && !outcome.index.floors.empty()) base.expect(outcome.index.floors.front());
+    if (!parent && !outcome.index.renditions.empty()) base.expect(outcome.index.renditions.front());
     Survey survey(options.files, pool, options.floor_only ? Survey::Proxy{} : base.feed());
     read_source(Folder(folder), options, parent.get(), survey, outcome);
     if (!options.floor_only) outcome.index.base = base.finish();

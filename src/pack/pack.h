@@ -19,8 +19,8 @@ struct Options {
   // Of `files`: the source as `reference`, `raw`, `conform.reshape`, `fabric`, `placing`, `decode`, `threads`
   // and the callbacks.
   score::FileOptions files;
-  metrics::Request request;         // When verifying, the files of models that isobit does not know.
-  std::vector<std::string> floors;  // Files to pack, or names or numbers of floors to read.
+  metrics::Request request;             // When verifying, the files of models that isobit does not know.
+  std::vector<std::string> renditions;  // Files to pack, or names or numbers of renditions to read.
   std::string key;
   std::string parent;
   std::string output;
@@ -41,7 +41,7 @@ struct Options {
 
 struct Outcome {
   struct Digest {
-    std::string floor;
+    std::string rendition;
     size_t piece = 0;
     int64_t frames = 0;
     std::string pixel_format;
@@ -65,7 +65,7 @@ struct Outcome {
   std::vector<std::string> unchecked;  // Claims that could not be checked, and why.
   std::vector<Digest> digests;
   int64_t reused_base_pieces = 0;
-  int64_t reused_floors = 0;
+  int64_t reused_renditions = 0;
   std::map<std::string, std::set<std::string>> steps;
   std::vector<std::string> fallbacks;
   plan::Account account;
@@ -75,7 +75,7 @@ struct Outcome {
 Outcome pack(const std::string& folder, const Options& given);
 Outcome verify(const std::string& folder, const Options& options);
 Outcome unpack(const std::string& folder, const Options& options);
-Outcome decode_floors(const std::string& folder, const Options& options);
+Outcome decode_renditions(const std::string& folder, const Options& options);
 
 // `more_of_run` is a JSON object whose members join those of "run".
 std::string to_json(const Outcome& outcome, const std::string& more_of_run = "{}");

@@ -24,32 +24,33 @@ constexpr std::array<std::string_view, 3> kReshapes = {"refuse", "crop", "stretc
 // Eight frames each of a 1080p source and three rungs, whose kernels keep sixteen threads busy.
 constexpr size_t kFrameBytes = size_t{96} << 20;
 
-// A floor's objects, joined in a pipe. FFmpeg sees no path of the package, and needs no room on a disk.
-class JoinedFloor {
+// A rendition's objects, joined in a pipe. FFmpeg sees no path of the package, and needs no room on a disk.
+class JoinedRendition {
  public:
-  JoinedFloor(const Folder& folder, const Floor& floor) {
+  JoinedRendition(const Folder& folder, const Rendition& rendition) {
     std::array<int, 2> ends = {-1, -1};
     const bool made = ::pipe2(ends.data(), O_CLOEXEC) == 0;
     out_ = std::make_unique<OpenFile>(made ? ends[0] : -1, "a pipe");
     alias_ = out_->alias();
-    thread_ = std::jthread([&folder, &floor, in = OpenFile(ends[1], "a pipe")] { pour(folder, floor, in); });
+    thread_ = std::jthread(
+        [&folder, &rendition, in = OpenFile(ends[1], "a pipe")] { pour(folder, rendition, in); });
   }
   // A writer that waits ends once the pipe has no reader.
-  ~JoinedFloor() { out_.reset(); }
+  ~JoinedRendition() { out_.reset(); }
 
   const std::string& path() const { return alias_; }
 
  private:
-  static void pour(const Folder& folder, const Floor& floor, const OpenFile& in) try {
+  static void pour(const Folder& folder, const Rendition& rendition, const OpenFile& in) try {
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-    for (const std::string& path : floor.paths()) {
+    for (const std::string& path : rendition.paths()) {
       stream_out(folder.open(path), [&](std::string_view bytes) { in.write(bytes); });
     }
   } catch (const std::exception&) {
-    // Either the reader has gone, or it finds the floor short.
+    // Either the reader has gone, or it finds the rendition short.
   }
 
   std::unique_ptr<OpenFile> out_;
@@ -92,7 +93,7 @@ Sse errors_of(const score::Result& result, size_t first, size_t count) {
   return sums;
 }
 
-// For each pair, the floor's frame.
+// For each pair, the rendition's frame.
 std::vector<int64_t> frames_shown(const score::Result& result) {
   std::vector<int64_t> shown;
   size_t match = 0;
@@ -103,8 +104,8 @@ std::vector<int64_t> frames_shown(const score::Result& result) {
   return shown;
 }
 
-std::vector<Quality> pool_by_piece(const score::Result& result, const Floor& floor, const Scoring& scoring,
-                                   int64_t source_frames) {
+std::vector<Quality> pool_by_piece(const score::Result& result, const Rendition& rendition,
+                                   const Scoring& scoring, int64_t source_frames) {
   const std::vector<int64_t> shown = frames_shown(result);
   if (std::ssize(shown) < source_frames) {
     throw InputError("it is shorter than the source, and ends at its frame {}", shown.size());
@@ -112,7 +113,7 @@ std::vector<Quality> pool_by_piece(const score::Result& result, const Floor& flo
   std::vector<Quality> pieces;
   int64_t end = 0;
   size_t first = 0;
-  for (const Floor::Piece& piece : floor.pieces) {
+  for (const Rendition::Piece& piece : rendition.pieces) {
     end += piece.frames;
     const size_t count = std::ranges::lower_bound(shown, end) - shown.begin() - first;
     if (count == 0) break;
@@ -130,9 +131,9 @@ std::vector<Quality> pool_by_piece(const score::Result& result, const Floor& flo
   // At a higher rate than the source's, some frames follow the last pair.
   int64_t most_left = 0;
   for (size_t i = 1; i < shown.size(); ++i) most_left = std::max(most_left, shown[i] - shown[i - 1] - 1);
-  if (pieces.size() < floor.pieces.size() || end - 1 - shown.back() > most_left) {
+  if (pieces.size() < rendition.pieces.size() || end - 1 - shown.back() > most_left) {
     int64_t frames = 0;
-    for (const Floor::Piece& piece : floor.pieces) frames += piece.frames;
+    for (const Rendition::Piece& piece : rendition.pieces) frames += piece.frames;
     throw InputError(
         "it is longer than the source, with {} frames to its {}; FFmpeg may repeat frames unless "
         "it is given -fps_mode passthrough",
@@ -199,12 +200,13 @@ Reshape reshape_of(const Scoring& scoring) {
   return static_cast<Reshape>(std::ranges::find(kReshapes, scoring.reshape) - kReshapes.begin());
 }
 
-FloorScores score_floors(const Folder& folder, std::span<const Floor> floors,
-                         std::span<const std::string> labels, const Options& options, Survey* survey,
-                         Outcome& outcome) {
-  std::deque<JoinedFloor> joined;
+RenditionScores score_renditions(const Folder& folder, std::span<const Rendition> renditions,
+                                 std::span<const std::string> labels, const Options& options, Survey* survey,
+                                 Outcome& outcome) {
+  std::deque<JoinedRendition> joined;
   score::FileOptions files = options.files;
-  for (const Floor& floor : floors) files.distorted.push_back(joined.emplace_back(folder, floor).path());
+  for (const Rendition& rendition : renditions)
+    files.distorted.push_back(joined.emplace_back(folder, rendition).path());
   const auto relabel = [&](std::string text) {
     for (size_t i = 0; i < joined.size(); ++i) {
       const std::string alias = joined[i].path() + ":";
@@ -217,9 +219,9 @@ FloorScores score_floors(const Folder& folder, std::span<const Floor> floors,
   int64_t frames = 0;
   files.decode = score::Decode::kCpu;
   files.frame_bytes = kFrameBytes;
-  files.watch = [&](const media::StreamInfo& info, const score::Shot& shot) {
+  files.watch = [&](const media::StreamInfo& info, const score::NumberedFrame& given) {
     ++frames;
-    if (survey != nullptr) survey->see(info, shot);
+    if (survey != nullptr) survey->see(info, given);
   };
   score::Report report;
   try {
@@ -229,12 +231,12 @@ FloorScores score_floors(const Folder& folder, std::span<const Floor> floors,
   }
   for (const auto& [step, fabrics] : report.run.steps) outcome.steps[step].insert(fabrics);
   outcome.note({}, report.run.fallbacks);
-  FloorScores scores{describe_scoring(options.request, files.conform.reshape, report.reference), {}};
-  for (size_t i = 0; i < floors.size(); ++i) {
+  RenditionScores scores{describe_scoring(options.request, files.conform.reshape, report.reference), {}};
+  for (size_t i = 0; i < renditions.size(); ++i) {
     const score::Result& result = report.results[i];
     if (result.failed()) throw InputError("{}", relabel(result.error));
     scores.pieces.push_back(
-        blaming(labels[i], [&] { return pool_by_piece(result, floors[i], scores.scoring, frames); }));
+        blaming(labels[i], [&] { return pool_by_piece(result, renditions[i], scores.scoring, frames); }));
     for (const std::string& warning : result.warnings) {
       options.notify(fmt::format("warning: {}: {}", labels[i], warning));
     }

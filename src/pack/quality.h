@@ -1,4 +1,4 @@
-// Scores floors from their objects, so that packing and verifying read the same bytes.
+// Scores renditions from their objects, so that packing and verifying read the same bytes.
 #pragma once
 
 #include <span>
@@ -20,15 +20,15 @@ Scoring describe_scoring(const metrics::Request& request, score::ConformOptions:
 metrics::Request request_for(const Scoring& scoring, const std::vector<std::string>& model_files);
 score::ConformOptions::Reshape reshape_of(const Scoring& scoring);
 
-struct FloorScores {
+struct RenditionScores {
   Scoring scoring;
-  std::vector<std::vector<Quality>> pieces;  // By floor.
+  std::vector<std::vector<Quality>> pieces;  // By rendition.
 };
 
-// Messages call each floor by its label. The survey may be null; else it sees the source. Throws InputError
-// for a floor that cannot be scored, or that does not last as long as the source.
-FloorScores score_floors(const Folder& folder, std::span<const Floor> floors,
-                         std::span<const std::string> labels, const Options& options, Survey* survey,
-                         Outcome& outcome);
+// Messages call each rendition by its label. The survey may be null; else it sees the source. Throws
+// InputError for a rendition that cannot be scored, or that does not last as long as the source.
+RenditionScores score_renditions(const Folder& folder, std::span<const Rendition> renditions,
+                                 std::span<const std::string> labels, const Options& options, Survey* survey,
+                                 Outcome& outcome);
 
 }  // namespace isobit::pack

@@ -98,21 +98,21 @@ Frame Survey::convert_later(const Frame& frame, std::function<void(int)>& conver
   return proxy;
 }
 
-void Survey::see(const media::StreamInfo& info, const score::Shot& shot) {
+void Survey::see(const media::StreamInfo& info, const score::NumberedFrame& given) {
   if (frames_ == 0) {
     info_ = info;
     if (proxy_.choose) proxies_.emplace(proxy_.choose(info));
   }
   if (++frames_ > kMostFrames)
     throw InputError("{}: it has more than {} frames", options_.reference, kMostFrames);
-  last_seconds_ = shot.seconds.value_or(0);
+  last_seconds_ = given.seconds.value_or(0);
   const size_t cost = 2 * FrameLayout(info.format, info.format.planes()).size;
   // The budget holds fewer large frames than there are threads, so several threads share a frame.
   const auto strips =
       static_cast<int>(std::clamp<size_t>(pool_.size() * cost / frame_budget_, 1, kMostStrips));
   std::function<void(int)> convert;
-  const Frame proxy = convert_later(shot.frame, convert, strips);
-  tasks_.add(cost, frame_budget_, [&pool = pool_, frame = shot.frame, proxy, convert, strips] {
+  const Frame proxy = convert_later(given.frame, convert, strips);
+  tasks_.add(cost, frame_budget_, [&pool = pool_, frame = given.frame, proxy, convert, strips] {
     Seen seen{{}, proxy};
     pool.parallel_for(convert ? 1 + strips : 1, [&](size_t part) {
       if (part > 0) return convert(static_cast<int>(part) - 1);
@@ -123,7 +123,7 @@ void Survey::see(const media::StreamInfo& info, const score::Shot& shot) {
 }
 
 void Survey::read_all() {
-  frame_budget_ *= 2;  // No floors' decoders need memory.
+  frame_budget_ *= 2;  // No renditions' decoders need memory.
   ThreadPool readers(decoder_threads(options_, pool_.size()));
   score::Stream stream(options_.reference, {.raw = options_.raw, .pool = &readers});
   const auto tell = [this] {
@@ -132,8 +132,8 @@ void Survey::read_all() {
   stream.while_waiting(tell);
   // With so small a share it has one decoder. Several would each hold a run of frames.
   stream.start({.inputs = readers.size()});
-  while (const std::optional<score::Shot> shot = stream.next()) {
-    see(stream.info(), *shot);
+  while (const std::optional<score::NumberedFrame> given = stream.next()) {
+    see(stream.info(), *given);
     tell();
   }
 }

@@ -68,7 +68,7 @@ class Survey {
   Survey(const score::FileOptions& options, ThreadPool& pool, Proxy proxy);
 
   // Feed it by one of these two.
-  void see(const media::StreamInfo& info, const score::Shot& shot);
+  void see(const media::StreamInfo& info, const score::NumberedFrame& given);
   void read_all();
   Source finish();
 

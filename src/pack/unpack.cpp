@@ -8,21 +8,22 @@
 
 #include "base/files.h"
 #include "base/pending_file.h"
+#include "engine/device_frame.h"
 #include "kernels/psnr/psnr.h"
-#include "media/hardware.h"
+#include "media/hardware/hardware.h"
 #include "pack/pack.h"
 #include "pack/package.h"
-#include "plan/device_frame.h"
+#include "plan/placer.h"
 #include "score/stream.h"
 
 namespace isobit::pack {
 namespace {
 
-const Floor& find_floor(const Index& index, const std::string& wanted) {
+const Rendition& find_rendition(const Index& index, const std::string& wanted) {
   std::vector<std::string> names;
-  for (const Floor& floor : index.floors) {
-    if (wanted == floor.name || wanted == std::to_string(names.size())) return floor;
-    names.push_back(floor.name);
+  for (const Rendition& rendition : index.renditions) {
+    if (wanted == rendition.name || wanted == std::to_string(names.size())) return rendition;
+    names.push_back(rendition.name);
   }
   throw UsageError("--floor {}: the package has {}", wanted,
                    names.empty() ? "no floors" : fmt::format("{}", fmt::join(names, ", ")));
@@ -89,11 +90,11 @@ struct GpuDecoder {
   std::shared_ptr<media::Hardware> hardware;
 };
 
-GpuDecoder open_gpu_decoder(const plan::FabricName& fabric, ThreadPool& pool) {
+GpuDecoder open_gpu_decoder(const engine::FabricName& fabric, ThreadPool& pool) {
   const kernels::Psnr probe(true);
   std::vector<std::string> reasons;
-  using Names = std::vector<plan::FabricName>;
-  for (const plan::FabricName& name : fabric.kind == "auto" ? Names{{"cuda"}, {"vulkan"}} : Names{fabric}) {
+  using Names = std::vector<engine::FabricName>;
+  for (const engine::FabricName& name : fabric.kind == "auto" ? Names{{"cuda"}, {"vulkan"}} : Names{fabric}) {
     try {
       const std::shared_ptr<fabric::Device> device = plan::place(name, {&probe}, {64, 64}, pool).device;
       if (!device) throw DeviceError("{} is no usable GPU", name.kind);
@@ -111,13 +112,13 @@ Outcome::Digest digest_of(const std::string& path, const GpuDecoder& gpu, Thread
   score::Stream stream(path, {.pool = &pool});
   stream.start({gpu.hardware, true});
   PictureHash hash;
-  while (const std::optional<score::Shot> shot = stream.next()) {
-    if (!shot->on_device) {
-      hash.add(shot->frame.picture);
+  while (const std::optional<score::NumberedFrame> given = stream.next()) {
+    if (!given->on_device) {
+      hash.add(given->frame.picture);
       continue;
     }
-    FramePool frames(shot->on_device->format);
-    hash.add(plan::copy_to_host(*gpu.device, *shot->on_device, frames).picture);
+    FramePool frames(given->on_device->format);
+    hash.add(engine::copy_to_host(*gpu.device, *given->on_device, frames).picture);
   }
   if (const std::string& why = stream.fallback(); !why.empty()) {
     outcome.note({}, {why.starts_with(path) ? "a piece" + why.substr(path.size()) : why});
@@ -141,34 +142,36 @@ Outcome outcome_of(const char* command, const Package& package) {
 
 Outcome unpack(const std::string& folder, const Options& options) {
   if (options.output.empty()) throw UsageError("give -o FILE, or -o - for standard output");
-  if (options.floors.size() + (options.refine ? 1 : 0) > 1)
+  if (options.renditions.size() + (options.refine ? 1 : 0) > 1)
     throw UsageError("give one --floor, or --refined");
   const Package package(folder);
   ThreadPool pool(options.files.threads);
   plan::Operations operations(options.files.fabric, pool);
   write_output(options.output, [&](const ByteSink& sink) {
-    if (options.floors.empty()) return write_base(package, options, operations, sink);
-    write_objects(package, find_floor(package.index, options.floors.front()).paths(), operations, sink);
+    if (options.renditions.empty()) return write_base(package, options, operations, sink);
+    write_objects(package, find_rendition(package.index, options.renditions.front()).paths(), operations,
+                  sink);
   });
   Outcome outcome = outcome_of("unpack", package);
   outcome.note(operations.steps(), operations.fallbacks());
   return outcome;
 }
 
-Outcome decode_floors(const std::string& folder, const Options& options) {
+Outcome decode_renditions(const std::string& folder, const Options& options) {
   const Package package(folder);
-  if (package.index.floors.empty()) throw InputError("{}: it has no floors", folder);
-  std::vector<Floor> floors;
-  for (const std::string& name : options.floors) floors.push_back(find_floor(package.index, name));
-  if (floors.empty()) floors = package.index.floors;
+  if (package.index.renditions.empty()) throw InputError("{}: it has no floors", folder);
+  std::vector<Rendition> renditions;
+  for (const std::string& name : options.renditions)
+    renditions.push_back(find_rendition(package.index, name));
+  if (renditions.empty()) renditions = package.index.renditions;
   ThreadPool pool(options.files.threads);
-  plan::Operations operations(plan::FabricName{"cpu"}, pool);
+  plan::Operations operations(engine::FabricName{"cpu"}, pool);
   const GpuDecoder gpu = options.files.decode == score::Decode::kGpu
                              ? open_gpu_decoder(options.files.fabric, pool)
                              : GpuDecoder{};
   Outcome outcome = outcome_of("floor-decode", package);
-  for (const Floor& floor : floors) {
-    const std::vector<std::string> paths = floor.paths();
+  for (const Rendition& rendition : renditions) {
+    const std::vector<std::string> paths = rendition.paths();
     for (size_t i = 1; i < paths.size(); ++i) {
       // A GPU's decoder takes only a file, which the CPU can read again.
       const std::unique_ptr<FILE, int (*)(FILE*)> unnamed(std::tmpfile(), std::fclose);
@@ -177,7 +180,7 @@ Outcome decode_floors(const std::string& folder, const Options& options) {
                     [&](std::string_view bytes) { joined.write(bytes); });
       Outcome::Digest& digest = outcome.digests.emplace_back(
           blaming(paths[i], [&] { return digest_of(joined.alias(), gpu, pool, outcome); }));
-      digest.floor = floor.name;
+      digest.rendition = rendition.name;
       digest.piece = i - 1;
     }
   }

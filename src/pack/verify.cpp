@@ -17,17 +17,17 @@ namespace {
 constexpr size_t kDecoderBudget = size_t{256} << 20;
 constexpr size_t kMostExtraFiles = 1000;
 
-void check_structure(const Folder& folder, const Floor& floor) {
-  const std::vector<std::string> paths = floor.paths();
+void check_structure(const Folder& folder, const Rendition& rendition) {
+  const std::vector<std::string> paths = rendition.paths();
   const cmaf::Header header =
       blaming(paths[0], [&] { return cmaf::read_header(folder.read(paths[0], cmaf::kMostHeaderBytes)); });
-  if (!floor.codecs.starts_with(header.type) || header.width != floor.width ||
-      header.height != floor.height || header.timescale != floor.timescale) {
+  if (!rendition.codecs.starts_with(header.type) || header.width != rendition.width ||
+      header.height != rendition.height || header.timescale != rendition.timescale) {
     throw Fault(paths[0], "its codec, size or time scale is not the one in the index");
   }
   cmaf::Place place;
   int64_t start = 0;
-  for (size_t i = 0; i < floor.pieces.size(); ++i) {
+  for (size_t i = 0; i < rendition.pieces.size(); ++i) {
     const std::string& path = paths[i + 1];
     const std::vector<cmaf::Sample> samples =
         blaming(path, [&] { return cmaf::read_piece(folder.open(path), place); });
@@ -39,9 +39,9 @@ void check_structure(const Folder& folder, const Floor& floor) {
       clock += sample.duration;
       end = std::max(end, clock + sample.lag);
     }
-    const Floor::Piece& piece = floor.pieces[i];
+    const Rendition::Piece& piece = rendition.pieces[i];
     if (std::ssize(samples) != piece.frames || earliest != start ||
-        (i + 1 == floor.pieces.size() && end != start + piece.duration)) {
+        (i + 1 == rendition.pieces.size() && end != start + piece.duration)) {
       throw Fault(path, "its frames or times are not those in the index");
     }
     start += piece.duration;
@@ -153,7 +153,8 @@ class Verifier {
         outcome_.faults.push_back(path + ": it is not the manifest of the index's floors");
       }
     }
-    for (const Floor& floor : index_.floors) attempt([&] { check_structure(package_.folder, floor); });
+    for (const Rendition& rendition : index_.renditions)
+      attempt([&] { check_structure(package_.folder, rendition); });
     outcome_.checked.emplace_back("structure");
     if (!index_.base || !index_.source) return;
     const std::vector<Base::Piece>& pieces = index_.base->pieces;
@@ -195,7 +196,7 @@ class Verifier {
               [&](const Frame& frame) { base->take(frame); }};
     }
     Survey survey(options_.files, pool_, feed);
-    std::optional<FloorScores> scores;
+    std::optional<RenditionScores> scores;
     if (index_.scoring && can_repeat("every score", {{"conform", index_.scoring->conform}})) {
       scores = rescore(*index_.scoring, survey);
     } else {
@@ -211,7 +212,7 @@ class Verifier {
     if (scores && index_.scoring) compare(*index_.scoring, *scores);
   }
 
-  FloorScores rescore(const Scoring& scoring, Survey& survey) {
+  RenditionScores rescore(const Scoring& scoring, Survey& survey) {
     Options options = options_;
     options.request = blaming(kIndexFile, [&] { return request_for(scoring, options_.request.models); });
     options.files.conform.reshape = reshape_of(scoring);
@@ -222,11 +223,11 @@ class Verifier {
       throw Fault(kIndexFile, error.what());
     }
     std::vector<std::string> labels;
-    for (const Floor& floor : index_.floors) labels.push_back(floor.name);
-    return score_floors(package_.folder, index_.floors, labels, options, &survey, outcome_);
+    for (const Rendition& rendition : index_.renditions) labels.push_back(rendition.name);
+    return score_renditions(package_.folder, index_.renditions, labels, options, &survey, outcome_);
   }
 
-  void compare(const Scoring& recorded, const FloorScores& found) {
+  void compare(const Scoring& recorded, const RenditionScores& found) {
     std::map<size_t, size_t> places;  // From a recorded series to ours.
     for (size_t i = 0; i < recorded.series.size(); ++i) {
       const Scoring::Series& series = recorded.series[i];
@@ -235,15 +236,15 @@ class Verifier {
       if (places[i] == found.scoring.series.size())
         throw Fault(kIndexFile, "its metrics do not give " + series.name);
     }
-    for (size_t f = 0; f < index_.floors.size(); ++f) {
-      const Floor& floor = index_.floors[f];
-      for (size_t n = 0; n < floor.pieces.size(); ++n) {
-        const Quality claimed = floor.pieces[n].quality.value_or(Quality{});
+    for (size_t f = 0; f < index_.renditions.size(); ++f) {
+      const Rendition& rendition = index_.renditions[f];
+      for (size_t n = 0; n < rendition.pieces.size(); ++n) {
+        const Quality claimed = rendition.pieces[n].quality.value_or(Quality{});
         const Quality& real = found.pieces[f][n];
         const auto fault = [&](const std::string& what) {
           outcome_.faults.push_back(fmt::format("{}: piece {} of {} {}",
-                                                object_path(floor.pieces[n].object, Kind::kPiece), n,
-                                                floor.name, what));
+                                                object_path(rendition.pieces[n].object, Kind::kPiece), n,
+                                                rendition.name, what));
         };
         if (claimed.pairs != real.pairs || claimed.sse != real.sse)
           fault("does not have the SSE in the index");

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "plan/costs/planner.h"
-#include "plan/meter/meter.h"
+#include "costs/planner.h"
+#include "meter/meter.h"
 
 namespace isobit::plan {
 

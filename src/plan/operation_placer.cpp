@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "base/error.h"
-#include "plan/costs/timer.h"
+#include "plan/timer.h"
 
 namespace isobit::plan {
 
-OperationPlacer::OperationPlacer(std::string step, Session& session, std::shared_ptr<OperationDevice> named,
-                                 ThreadPool& pool)
+OperationPlacer::OperationPlacer(std::string step, Session& session,
+                                 std::shared_ptr<engine::OperationDevice> named, ThreadPool& pool)
     : step_(std::move(step)),
       session_(session),
       pool_(pool),
@@ -43,7 +43,7 @@ void OperationPlacer::time_if_unknown(const std::shared_ptr<fabric::Device>& dev
   if (!session_.learns() || (known.on_cpu && known.on_device)) return;
   ThreadPool alone(1);
   costs::Table measured;
-  for (costs::Timer timer : {costs::Timer(nullptr, alone, {}), costs::Timer(device, pool_, {})}) {
+  for (Timer timer : {Timer(nullptr, alone, {}), Timer(device, pool_, {})}) {
     timer.time_operation(step_);
     measured.merge(timer.table());
   }
@@ -55,7 +55,7 @@ OperationPlacer::Site OperationPlacer::prepare(const std::string& id, const wave
   const std::shared_ptr<fabric::Device> device = session_.open_automatically(id, site.problems);
   if (!device) return site;
   try {
-    const auto opened = std::make_shared<OperationDevice>(device, pool_);
+    const auto opened = std::make_shared<engine::OperationDevice>(device, pool_);
     if (const std::optional<std::string> reason = opened->refusal(step_, program))
       throw DeviceError("{}", *reason);
     time_if_unknown(device);
@@ -85,12 +85,12 @@ void OperationPlacer::look_ahead(double units, const wave::Program* program) {
 }
 
 OperationPlacer::Site OperationPlacer::site_for(const kernels::Operation& call) {
-  Site site{wish_.kind == "reference" ? Place::kReference : Place::kCpu};
+  Site site{wish_.kind == "reference" ? engine::Place::kReference : engine::Place::kCpu};
   const std::lock_guard lock(mutex_);
   const bool automatic = wish_.kind == "auto";
   if (!automatic) site.device = device_;
   if (!automatic && !session_.preferences().explain) return site;
-  site.units = std::max(costs::units_of(call), 1.0);
+  site.units = std::max(units_of(call), 1.0);
   if (looking_ && done_ >= next_look_) {
     // A call that no device could take opens none.
     if (const wave::Program* program = call.wave().program) look_ahead(site.units, program);

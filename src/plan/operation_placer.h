@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "plan/operation_device.h"
+#include "engine/operation_device.h"
 #include "plan/session.h"
 
 namespace isobit::plan {
@@ -16,14 +16,14 @@ namespace isobit::plan {
 class OperationPlacer {
  public:
   struct Site {
-    Place place = Place::kCpu;  // Of what no device does.
-    std::shared_ptr<OperationDevice> device = nullptr;
+    engine::Place place = engine::Place::kCpu;  // Of what no device does.
+    std::shared_ptr<engine::OperationDevice> device = nullptr;
     double units = 0;
     std::vector<std::string> problems = {};  // With the GPUs that `auto` has just tried.
   };
 
   // `named` is the device that the user wishes for, if any.
-  OperationPlacer(std::string step, Session& session, std::shared_ptr<OperationDevice> named,
+  OperationPlacer(std::string step, Session& session, std::shared_ptr<engine::OperationDevice> named,
                   ThreadPool& pool);
 
   void expect(double units);
@@ -40,9 +40,9 @@ class OperationPlacer {
   const std::string step_;
   Session& session_;
   ThreadPool& pool_;
-  const FabricName wish_;
+  const engine::FabricName wish_;
   std::mutex mutex_;
-  std::shared_ptr<OperationDevice> device_;
+  std::shared_ptr<engine::OperationDevice> device_;
   bool looking_ = true;
   double expected_ = 0;  // These three are in units.
   double done_ = 0;

@@ -8,20 +8,20 @@
 #include "base/error.h"
 #include "kernels/examples.h"
 #include "kernels/sse/sse.h"
-#include "plan/costs/timer.h"
 #include "plan/operation_placer.h"
+#include "plan/timer.h"
 
 namespace isobit::plan {
 namespace {
 
 // Returns the threads' time, added up.
-double run_on_cpu(kernels::Operation& call, Place place, size_t first, ThreadPool& pool) {
+double run_on_cpu(kernels::Operation& call, engine::Place place, size_t first, ThreadPool& pool) {
   std::atomic<double> seconds = 0;
   pool.parallel_for(call.items() - first, [&](size_t i) {
-    if (place == Place::kReference) return call.reference(first + i);
+    if (place == engine::Place::kReference) return call.reference(first + i);
     thread_local Scratch scratch;
     scratch.reset();
-    seconds += costs::seconds_of([&] { call.simd(first + i, scratch); });
+    seconds += seconds_of([&] { call.simd(first + i, scratch); });
   });
   return seconds;
 }
@@ -32,7 +32,7 @@ struct Operations::State {
   explicit State(ThreadPool& threads) : pool(threads) {}
 
   void add_steps(Session& session);
-  size_t run_on_device(OperationDevice& device, kernels::Operation& call);
+  size_t run_on_device(engine::OperationDevice& device, kernels::Operation& call);
   void note_step(std::string_view step, const std::string& fabric);
   void note_fallback(std::string_view step, const std::string& reason);
 
@@ -45,18 +45,19 @@ struct Operations::State {
 };
 
 void Operations::State::add_steps(Session& session) {
-  std::map<std::string, std::shared_ptr<OperationDevice>> opened;
+  std::map<std::string, std::shared_ptr<engine::OperationDevice>> opened;
   for (const kernels::OperationCase& item : kernels::operation_cases()) {
     const std::string step(item.step);
-    const FabricName name = session.wish(step);
-    std::shared_ptr<OperationDevice>& device = opened[name.id()];
-    if (!device && name.is_device()) device = std::make_shared<OperationDevice>(session.open(name), pool);
+    const engine::FabricName name = session.wish(step);
+    std::shared_ptr<engine::OperationDevice>& device = opened[name.id()];
+    if (!device && name.is_device())
+      device = std::make_shared<engine::OperationDevice>(session.open(name), pool);
     placers.try_emplace(step, step, session, device, pool);
   }
 }
 
 // Returns how many items are done.
-size_t Operations::State::run_on_device(OperationDevice& device, kernels::Operation& call) {
+size_t Operations::State::run_on_device(engine::OperationDevice& device, kernels::Operation& call) {
   const auto [done, problem] = device.run(call);
   if (done > 0) note_step(call.name(), device.id());
   if (problem) note_fallback(call.name(), *problem);
@@ -78,7 +79,7 @@ Operations::Operations(Session& session, ThreadPool& pool) : state_(std::make_un
   state_->add_steps(session);
 }
 
-Operations::Operations(const FabricName& fabric, ThreadPool& pool, const Places& places)
+Operations::Operations(const engine::FabricName& fabric, ThreadPool& pool, const Places& places)
     : state_(std::make_unique<State>(pool)) {
   state_->add_steps(state_->own_session.emplace(fabric, Preferences{.places = places}, pool));
   for (const auto& place : places) {
@@ -88,8 +89,8 @@ Operations::Operations(const FabricName& fabric, ThreadPool& pool, const Places&
 
 Operations::Operations(const std::shared_ptr<fabric::Device>& device, ThreadPool& pool)
     : state_(std::make_unique<State>(pool)) {
-  state_->add_steps(
-      state_->own_session.emplace(FabricName::parse(device->info().id), Preferences().with(device), pool));
+  state_->add_steps(state_->own_session.emplace(engine::FabricName::parse(device->info().id),
+                                                Preferences().with(device), pool));
 }
 
 Operations::~Operations() = default;
@@ -104,7 +105,7 @@ void Operations::run(kernels::Operation& call) {
   const size_t done = site.device ? state_->run_on_device(*site.device, call) : 0;
   if (done < call.items()) {
     placer.add_cpu_time(site, run_on_cpu(call, site.place, done, state_->pool));
-    state_->note_step(call.name(), site.place == Place::kReference ? "reference" : "cpu");
+    state_->note_step(call.name(), site.place == engine::Place::kReference ? "reference" : "cpu");
   }
   call.finish();
 }

@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "engine/placement.h"
 #include "kernels/blake3/blake3.h"
 #include "kernels/idct/idct.h"
 #include "kernels/search/search.h"
-#include "plan/placement.h"
 
 namespace isobit::plan {
 
@@ -23,19 +23,19 @@ class Session;
 class Operations {
  public:
   // By step: "search", "idct", "sse" or "blake3".
-  using Places = std::map<std::string, FabricName>;
+  using Places = std::map<std::string, engine::FabricName>;
 
   // Each step goes where the session wishes. `auto` places each call by the table of costs, and opens a GPU
   // once the calls to come would repay that. Throws DeviceError if a named fabric is missing. The session and
   // the pool must outlive it.
   Operations(Session& session, ThreadPool& pool);
   // With a session of its own, in which the steps that `places` leaves out go to `fabric`.
-  Operations(const FabricName& fabric, ThreadPool& pool, const Places& places = {});
+  Operations(const engine::FabricName& fabric, ThreadPool& pool, const Places& places = {});
   // Every step on one device.
   Operations(const std::shared_ptr<fabric::Device>& device, ThreadPool& pool);
   ~Operations();
 
-  // Tells `auto` how much work of a step is to come, in the units of costs::units_of(). Without this it
+  // Tells `auto` how much work of a step is to come, in the units of units_of(). Without this it
   // expects as much again as there has been.
   void expect(const std::string& step, double units);
 

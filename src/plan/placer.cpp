@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "fabric/emulator.h"
-#include "plan/costs/timer.h"
+#include "plan/timer.h"
 
 namespace isobit::plan {
 namespace {
@@ -25,7 +25,7 @@ constexpr double kTrust = 0.8;
 // Pinning a frame takes several times as long as scoring it, and every frame in flight is pinned, so a short
 // run has smaller batches.
 constexpr double kLeastBatches = 128;
-constexpr double kLeastBatchPixels = kBatchPixels / 8.0;
+constexpr double kLeastBatchPixels = engine::kBatchPixels / 8.0;
 constexpr Format kTimedFormat{576, 324};
 
 double pixels_of(const Format& format) { return static_cast<double>(format.width) * format.height; }
@@ -47,10 +47,11 @@ void add(std::vector<costs::Work>& steps, const costs::Work& work) {
 void add_part(costs::Job& job, const Workload& workload, const Workload::Part& part, double frames) {
   const double pixels = pixels_of(part.format);
   const double pictures = 1 + part.videos;
-  const double batch = std::max(batch_pixels_for(part, frames, kBatchPixels) / pixels / pictures, 1.0);
+  const double batch =
+      std::max(batch_pixels_for(part, frames, engine::kBatchPixels) / pixels / pictures, 1.0);
   const double batches = std::ceil(frames / batch);
   for (const kernels::Kernel* kernel : workload.kernels) {
-    const double scored = sees_every_frame(*kernel) ? frames : frames / workload.subsample;
+    const double scored = engine::sees_every_frame(*kernel) ? frames : frames / workload.subsample;
     add(job.steps,
         {std::string(kernel->name()), pixels * scored * (kernel->needs().distorted ? part.videos : 1), 1,
          batches, Wish::kEither, scored});
@@ -60,10 +61,11 @@ void add_part(costs::Job& job, const Workload& workload, const Workload::Part& p
     job.conform->units += pixels * part.conformed * frames;
   }
   // Y4M and raw frames are read into pinned memory, and a decoder's are copied there.
-  const auto bytes = static_cast<double>(shape_for(workload.kernels, part.format, 1, 1).layout().size);
+  const auto bytes =
+      static_cast<double>(engine::shape_for(workload.kernels, part.format, 1, 1).layout().size);
   add(job.copies,
       {workload.decoded_pixels > 0 ? "stage" : "transfer", bytes * pictures * frames, 0, batches});
-  const double held = std::min(frames, (kLanes + 1) * batch) * pictures;
+  const double held = std::min(frames, (engine::kChannels + 1) * batch) * pictures;
   const auto frame_bytes = static_cast<double>(FrameLayout(part.format, part.format.planes()).size);
   add(job.copies, {"pin", frame_bytes * held, 0, 1});
 }
@@ -74,7 +76,7 @@ std::future<void> record_programs(const Workload& workload) {
   return std::async(std::launch::async, [&workload] {
     for (const kernels::Kernel* kernel : workload.kernels) {
       for (const int videos : {1, 2}) {
-        kernels::Schedule schedule(shape_for({kernel}, workload.parts.front().format, 1, videos),
+        kernels::Schedule schedule(engine::shape_for({kernel}, workload.parts.front().format, 1, videos),
                                    fabric::EmulatorOptions().limits);
         kernel->wave(schedule);
       }
@@ -102,15 +104,15 @@ Placer::Placer(Session& session, Workload workload, ThreadPool& pool)
 
 Placer::~Placer() { stop_.request_stop(); }
 
-std::optional<FabricName> Placer::named_device() const {
+std::optional<engine::FabricName> Placer::named_device() const {
   std::vector<std::string> steps;
   for (const kernels::Kernel* kernel : workload_.kernels) steps.emplace_back(kernel->name());
   for (const char* step : {"conform", "decode"}) {
     if (session_.preferences().places.contains(step)) steps.emplace_back(step);
   }
-  std::optional<FabricName> named;
+  std::optional<engine::FabricName> named;
   for (const std::string& step : steps) {
-    const FabricName name = session_.wish(step);
+    const engine::FabricName name = session_.wish(step);
     if (!name.is_device()) continue;
     if (named && named->id() != name.id())
       throw UsageError("--place: scoring uses one device beside the CPU, not {} and {}", named->id(),
@@ -168,13 +170,14 @@ Placer::Prepared Placer::prepare(const costs::Plan& plan, const std::stop_token&
   // Opening a device may show that its costs are stale.
   const bool untimed = learns_ && !session_.table()->fabrics.contains(prepared.device->info().id);
   for (const Workload::Part& part : workload_.parts) {
-    Placement& placement = prepared.placements.emplace_back(on_cpu(workload_.kernels));
+    engine::Placement& placement = prepared.placements.emplace_back(engine::on_cpu(workload_.kernels));
     for (size_t i = 0; i < workload_.kernels.size() && !stop.stop_requested(); ++i) {
       const std::string step(workload_.kernels[i]->name());
       const bool may_go = lacks(plan, step) || (untimed && session_.wish(step).kind == "auto");
       if (!plan.on_device(step) && !may_go) continue;
-      const Variant variant = untimed ? Variant() : plan.find(step)->variant;
-      try_on_device(placement, i, prepared.device, variant, *workload_.kernels[i], part.format, pool_);
+      const engine::Variant variant = untimed ? engine::Variant() : plan.find(step)->variant;
+      engine::try_on_device(placement, i, prepared.device, variant, *workload_.kernels[i], part.format,
+                            pool_);
     }
   }
   return prepared;
@@ -194,10 +197,11 @@ void Placer::time_what_lacks(const Prepared& prepared) try {
 
   costs::Table measured;
   for (const std::shared_ptr<fabric::Device>& device : {std::shared_ptr<fabric::Device>(), prepared.device}) {
-    costs::Timer timer(device, pool_, {});
+    Timer timer(device, pool_, {});
     for (size_t i = 0; i < workload_.kernels.size(); ++i) {
       const kernels::Kernel& kernel = *workload_.kernels[i];
-      if (prepared.placements.front().places[i] == Place::kDevice && lacks(plan, std::string(kernel.name())))
+      if (prepared.placements.front().places[i] == engine::Place::kDevice &&
+          lacks(plan, std::string(kernel.name())))
         timer.time_kernel(kernel, format);
     }
     const std::shared_ptr<const costs::Table> table = session_.table();
@@ -212,14 +216,14 @@ void Placer::time_what_lacks(const Prepared& prepared) try {
                                    prepared.device->info().id, error.what()));
 }
 
-std::vector<Placement> Placer::settle(Prepared prepared) {
+std::vector<engine::Placement> Placer::settle(Prepared prepared) {
   for (const std::string& problem : prepared.problems) fallbacks_.push_back("--fabric auto: " + problem);
   if (prepared.device) time_what_lacks(prepared);
   const costs::Plan before = std::exchange(plan_, make_plan(slowdown_));
   if (!prepared.device) {
     // The device has left the table, which may have another.
     if (!plan_.device.empty() && done_ == 0) return settle(prepare(plan_, {}));
-    prepared.placements.assign(workload_.parts.size(), on_cpu(workload_.kernels));
+    prepared.placements.assign(workload_.parts.size(), engine::on_cpu(workload_.kernels));
   } else if (done_ == 0 && !before.device.empty() && before.total &&
              session_.table()->fabrics.contains(before.device) && !lacks(before, "conform")) {
     plan_ = before;  // It counts the opening.
@@ -228,33 +232,34 @@ std::vector<Placement> Placer::settle(Prepared prepared) {
 }
 
 // Takes back from the device what the plan does not put there.
-std::vector<Placement> Placer::apply(std::vector<Placement> placements) {
+std::vector<engine::Placement> Placer::apply(std::vector<engine::Placement> placements) {
   for (size_t part = 0; part < placements.size(); ++part) {
-    Placement& placement = placements[part];
+    engine::Placement& placement = placements[part];
     uint32_t most_pixels = 0;
     for (size_t i = 0; i < workload_.kernels.size(); ++i) {
       const std::string step(workload_.kernels[i]->name());
       if (!plan_.on_device(step)) {
-        placement.places[i] = session_.wish(step).kind == "reference" ? Place::kReference : Place::kCpu;
+        placement.places[i] =
+            session_.wish(step).kind == "reference" ? engine::Place::kReference : engine::Place::kCpu;
         continue;
       }
       const uint32_t own = plan_.find(step)->variant.batch_pixels;
-      most_pixels = std::max(most_pixels, own > 0 ? own : kBatchPixels);
+      most_pixels = std::max(most_pixels, own > 0 ? own : engine::kBatchPixels);
     }
-    if (std::ranges::count(placement.places, Place::kDevice) == 0) placement.device = nullptr;
+    if (std::ranges::count(placement.places, engine::Place::kDevice) == 0) placement.device = nullptr;
     const double frames = workload_.frames > 0 ? frames_ahead() : kEndlessFrames;
     placement.batch_pixels = batch_pixels_for(workload_.parts[part], frames, most_pixels);
-    const FabricName conform = session_.wish("conform");
+    const engine::FabricName conform = session_.wish("conform");
     if (plan_.find("conform") != nullptr ? !plan_.on_device("conform") : wish_of(conform) == Wish::kCpu)
-      placement.conform = conform.kind == "reference" ? Place::kReference : Place::kCpu;
+      placement.conform = conform.kind == "reference" ? engine::Place::kReference : engine::Place::kCpu;
     placement.fallbacks.insert(placement.fallbacks.begin(), fallbacks_.begin(), fallbacks_.end());
   }
   return placements;
 }
 
-std::vector<Placement> Placer::start() {
+std::vector<engine::Placement> Placer::start() {
   std::future<void> recording;
-  if (const std::optional<FabricName> name = named_device()) {
+  if (const std::optional<engine::FabricName> name = named_device()) {
     if (name->kind == "cuda") recording = record_programs(workload_);
     named_ = session_.open(*name);
   }
@@ -268,9 +273,9 @@ std::vector<Placement> Placer::start() {
   const bool opens = named_ || !plan_.device.empty() || (lacks_timings(plan_) && cannot_wait);
   if (!named_ && plan_.device.starts_with("cuda")) recording = record_programs(workload_);
   watching_ = !opens && chooses_ && workload_.can_move && (learns_ || workload_.frames == 0);
-  std::vector<Placement> placements =
+  std::vector<engine::Placement> placements =
       opens ? settle(prepare(plan_, {}))
-            : apply(std::vector(workload_.parts.size(), on_cpu(workload_.kernels)));
+            : apply(std::vector(workload_.parts.size(), engine::on_cpu(workload_.kernels)));
   if (lacks_timings(plan_))
     plan_.notes.emplace_back("the CPU keeps the steps that have not been timed on a GPU");
   if (const costs::Choice* decode = plan_.find("decode");
@@ -293,7 +298,7 @@ void Placer::note_decoding(bool on_device) {
   session_.record(plan_);
 }
 
-bool Placer::should_move(const CpuTime& spent) {
+bool Placer::should_move(const engine::CpuTime& spent) {
   if (!watching_) return false;
   done_ = spent.frames;
   if (preparing_.valid()) return preparing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
@@ -317,11 +322,11 @@ bool Placer::should_move(const CpuTime& spent) {
   return false;
 }
 
-std::vector<Placement> Placer::move() {
+std::vector<engine::Placement> Placer::move() {
   watching_ = false;
   // Frames that are being decoded on the CPU stay there.
   workload_.decode = Wish::kCpu;
-  std::vector<Placement> placements = settle(preparing_.get());
+  std::vector<engine::Placement> placements = settle(preparing_.get());
   if (placements.front().device)
     plan_.notes.push_back(
         fmt::format("this plan is for what was left after about {} frames on the CPU", done_));
@@ -333,6 +338,12 @@ void Placer::finish() {
   if (!preparing_.valid() || !lacks_timings(plan_)) return;
   watching_ = false;
   if (const Prepared prepared = preparing_.get(); prepared.device) time_what_lacks(prepared);
+}
+
+engine::Placement place(const engine::FabricName& name, const engine::KernelList& kernels,
+                        const Format& format, ThreadPool& pool, int64_t frames) {
+  Session session(name, {}, pool);
+  return Placer(session, {kernels, {{format}}, frames}, pool).start().front();
 }
 
 }  // namespace isobit::plan

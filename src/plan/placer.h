@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include "plan/engine.h"
+#include "engine/engine.h"
 #include "plan/session.h"
 
 namespace isobit::plan {
@@ -25,7 +25,7 @@ struct Workload {
     int conformed = 0;  // How many of its inputs are converted.
   };
 
-  KernelList kernels;
+  engine::KernelList kernels;
   std::vector<Part> parts;
   int64_t frames = 0;  // 0 when unknown.
   int subsample = 1;
@@ -52,15 +52,15 @@ class Placer {
 
   // A placement for each part. Throws DeviceError if a named fabric is missing, and UsageError if the wishes
   // name two devices.
-  std::vector<Placement> start();
+  std::vector<engine::Placement> start();
   // Puts in the plan where decoding has started, which the rule of thumb or a missing decoder may have
   // decided.
   void note_decoding(bool on_device);
   // Cheap enough for every frame. After true, the caller drains its engines, since
   // steps may be timed, and calls move().
-  bool should_move(const CpuTime& spent);
+  bool should_move(const engine::CpuTime& spent);
   // Like start(), for the rest of the run. The placements may still have no device.
-  std::vector<Placement> move();
+  std::vector<engine::Placement> move();
   // After the last frame. If a GPU was being opened to be timed, it waits and times it, so that a later run
   // need not.
   void finish();
@@ -70,11 +70,12 @@ class Placer {
  private:
   struct Prepared {
     std::shared_ptr<fabric::Device> device;
-    std::vector<Placement> placements;  // With each kernel that was wanted and has qualified on the device.
+    std::vector<engine::Placement>
+        placements;  // With each kernel that was wanted and has qualified on the device.
     std::vector<std::string> problems;
   };
 
-  std::optional<FabricName> named_device() const;
+  std::optional<engine::FabricName> named_device() const;
   double frames_ahead() const;
   costs::Plan make_plan(double slowdown = 1);
   bool lacks(const costs::Plan& plan, const std::string& step) const;
@@ -82,8 +83,8 @@ class Placer {
   bool looks_long() const;
   Prepared prepare(const costs::Plan& plan, const std::stop_token& stop) const;
   void time_what_lacks(const Prepared& prepared);
-  std::vector<Placement> settle(Prepared prepared);
-  std::vector<Placement> apply(std::vector<Placement> placements);
+  std::vector<engine::Placement> settle(Prepared prepared);
+  std::vector<engine::Placement> apply(std::vector<engine::Placement> placements);
 
   Session& session_;
   Workload workload_;
@@ -97,10 +98,15 @@ class Placer {
   bool watching_ = false;
   int64_t done_ = 0;
   int64_t next_look_ = 0;
-  std::optional<CpuTime> warm_;
+  std::optional<engine::CpuTime> warm_;
   double slowdown_ = 1;
   std::stop_source stop_;
   std::future<Prepared> preparing_;
 };
+
+// For a caller with no other wish; see Placer. A run of 0 frames is of unknown length, and is taken to be
+// long. Throws DeviceError if a named fabric is missing.
+engine::Placement place(const engine::FabricName& name, const engine::KernelList& kernels,
+                        const Format& format, ThreadPool& pool, int64_t frames = 0);
 
 }  // namespace isobit::plan

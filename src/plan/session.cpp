@@ -8,8 +8,8 @@
 #include <fmt/ranges.h>
 
 #include "base/error.h"
-#include "plan/costs/store.h"
-#include "plan/costs/timer.h"
+#include "costs/store.h"
+#include "plan/timer.h"
 
 namespace isobit::plan {
 namespace {
@@ -30,7 +30,7 @@ bool differs(const std::string& listed, const std::string& real) { return !liste
 
 std::span<const std::string_view> step_names() { return kSteps; }
 
-costs::Wish wish_of(const FabricName& name) {
+costs::Wish wish_of(const engine::FabricName& name) {
   return name.kind == "auto" ? costs::Wish::kEither
          : name.is_device()  ? costs::Wish::kDevice
                              : costs::Wish::kCpu;
@@ -43,23 +43,23 @@ void Preferences::place(const std::string& text) {
   if (equals == std::string::npos || std::ranges::count(kSteps, step) == 0)
     throw UsageError("--place {}: expected STEP=FABRIC, where the steps are {}", text,
                      fmt::join(kSteps, ", "));
-  places[step] = FabricName::parse(text.substr(equals + 1), fmt::format("--place {}=", step));
+  places[step] = engine::FabricName::parse(text.substr(equals + 1), fmt::format("--place {}=", step));
 }
 
 Preferences Preferences::with(const std::shared_ptr<fabric::Device>& device) const {
   Preferences copy = *this;
-  copy.open = [device, other = open](const FabricName& name, ThreadPool& pool) {
+  copy.open = [device, other = open](const engine::FabricName& name, ThreadPool& pool) {
     return name.id() == device->info().id ? device : other(name, pool);
   };
   return copy;
 }
 
-Session::Session(FabricName fabric, Preferences preferences, ThreadPool& pool)
+Session::Session(engine::FabricName fabric, Preferences preferences, ThreadPool& pool)
     : fabric_(std::move(fabric)), preferences_(std::move(preferences)), pool_(pool) {
   if (preferences_.meter) meter_.emplace();
 }
 
-FabricName Session::wish(const std::string& step) const {
+engine::FabricName Session::wish(const std::string& step) const {
   const std::lock_guard lock(mutex_);
   if (gave_up_) return {"cpu"};
   const auto found = preferences_.places.find(step);
@@ -143,11 +143,11 @@ void Session::adopt(const std::shared_ptr<fabric::Device>& device, double second
   forget(info.id);
 }
 
-std::shared_ptr<fabric::Device> Session::open(const FabricName& name) {
+std::shared_ptr<fabric::Device> Session::open(const engine::FabricName& name) {
   const std::lock_guard opening(opening_);
   if (is_open(name.id())) return devices_.at(name.id());
   std::shared_ptr<fabric::Device> device;
-  const double seconds = costs::seconds_of([&] { device = preferences_.open(name, pool_); });
+  const double seconds = seconds_of([&] { device = preferences_.open(name, pool_); });
   adopt(device, seconds);
   return device;
 }
@@ -155,7 +155,7 @@ std::shared_ptr<fabric::Device> Session::open(const FabricName& name) {
 std::shared_ptr<fabric::Device> Session::discover(std::vector<std::string>& fallbacks) {
   if (!chosen_.empty()) return devices_.at(chosen_);
   std::shared_ptr<fabric::Device> device;
-  const double seconds = costs::seconds_of([&] {
+  const double seconds = seconds_of([&] {
     preferences_.probe([&](const fabric::Probe& probe) {
       if (probe.found && !probe.device)
         fallbacks.push_back(fmt::format("{} is unusable: {}", probe.id, probe.problem));
@@ -172,7 +172,7 @@ std::shared_ptr<fabric::Device> Session::open_automatically(const std::string& i
   const std::lock_guard opening(opening_);
   std::shared_ptr<fabric::Device> device;
   try {
-    device = id.empty() ? discover(fallbacks) : open(FabricName::parse(id));
+    device = id.empty() ? discover(fallbacks) : open(engine::FabricName::parse(id));
   } catch (const DeviceError& error) {
     fallbacks.emplace_back(error.what());
   }

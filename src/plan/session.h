@@ -12,16 +12,16 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/placement.h"
 #include "fabric/registry.h"
 #include "plan/account.h"
-#include "plan/placement.h"
 
 namespace isobit::plan {
 
 // Every name that --place takes.
 std::span<const std::string_view> step_names();
 
-costs::Wish wish_of(const FabricName& name);
+costs::Wish wish_of(const engine::FabricName& name);
 
 struct Preferences {
   // Takes "STEP=FABRIC". Throws UsageError.
@@ -30,13 +30,14 @@ struct Preferences {
   Preferences with(const std::shared_ptr<fabric::Device>& device) const;
 
   costs::Goal goal = costs::Goal::kTime;
-  std::map<std::string, FabricName> places = {};
+  std::map<std::string, engine::FabricName> places = {};
   std::string costs = {};  // A table to follow in place of the kept one.
   bool explain = false;
   bool meter = false;
 
   // How devices are found. Tests give stand-ins.
-  std::function<std::shared_ptr<fabric::Device>(const FabricName&, ThreadPool&)> open = open_named;
+  std::function<std::shared_ptr<fabric::Device>(const engine::FabricName&, ThreadPool&)> open =
+      engine::open_named;
   std::function<void(const std::function<bool(const fabric::Probe&)>&)> probe =
       fabric::probe_distinct_hardware;
   // With no table, a job that the CPU would finish sooner than this looks for no GPU.
@@ -47,11 +48,11 @@ struct Preferences {
 class Session {
  public:
   // Starts the meter, if that is asked for.
-  Session(FabricName fabric, Preferences preferences, ThreadPool& pool);
+  Session(engine::FabricName fabric, Preferences preferences, ThreadPool& pool);
 
   const Preferences& preferences() const { return preferences_; }
   // Where the user wants the step: by --place, or else by --fabric.
-  FabricName wish(const std::string& step) const;
+  engine::FabricName wish(const std::string& step) const;
   // From now on every wish is for the CPU.
   void give_up_devices();
 
@@ -63,7 +64,7 @@ class Session {
   void learn(const costs::Table& measured);
 
   // Each device is opened once. Throws DeviceError if it is missing.
-  std::shared_ptr<fabric::Device> open(const FabricName& name);
+  std::shared_ptr<fabric::Device> open(const engine::FabricName& name);
   // Opens a device for `auto`. With an empty id that is the first GPU there is. One that is missing, is
   // software or is not what the table says leaves the table, and may be null; `fallbacks` gains the reasons.
   std::shared_ptr<fabric::Device> open_automatically(const std::string& id,
@@ -87,7 +88,7 @@ class Session {
   void forget(const std::string& id);
   std::shared_ptr<fabric::Device> discover(std::vector<std::string>& fallbacks);
 
-  const FabricName fabric_;
+  const engine::FabricName fabric_;
   const Preferences preferences_;
   ThreadPool& pool_;
   // Held while a driver opens a device, which the other mutex never is.

@@ -1,5 +1,5 @@
 find_package(PNG REQUIRED)
-isobit_layer(report USES score)
+isobit_layer(report USES measure)
 target_link_libraries(isobit_report PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto PNG::PNG)
 
 # The page's style and scripts go into its markup, and that into a string literal.

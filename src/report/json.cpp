@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/version.h"
+#include "measure/operation_bench.h"
 #include "metrics/pooling.h"
-#include "plan/operation_bench.h"
 #include "report/digest.h"
 #include "report/range_json.h"
 
@@ -126,9 +126,9 @@ Json describe(const score::Report& report, const score::Range& range) {
   return json;
 }
 
-Json costs_json(const plan::DeviceCosts& costs) {
+Json costs_json(const measure::DeviceCosts& costs) {
   Json batches = Json::array();
-  for (const plan::DeviceCosts::Batch& batch : costs.batches)
+  for (const measure::DeviceCosts::Batch& batch : costs.batches)
     batches.push_back(
         {{"blocks", batch.blocks}, {"cpu_seconds", batch.cpu}, {"device_seconds", batch.device}});
   return {{"pipeline_seconds", costs.pipeline},
@@ -139,28 +139,28 @@ Json costs_json(const plan::DeviceCosts& costs) {
           {"batches", batches}};
 }
 
-Json describe(const std::optional<plan::costs::Amount>& amount) {
+Json describe(const std::optional<costs::Amount>& amount) {
   if (!amount) return nullptr;
   return {{"seconds", amount->seconds}, {"joules", or_null(amount->joules)}};
 }
 
-Json describe(const plan::costs::Plan& plan, const std::string& table) {
+Json describe(const costs::Plan& plan, const std::string& table) {
   const auto named = [](const std::string& name) { return name.empty() ? Json(nullptr) : Json(name); };
   Json steps = Json::object();
-  for (const plan::costs::Choice& choice : plan.choices) {
+  for (const costs::Choice& choice : plan.choices) {
     Json& step = steps[choice.step];
     step = {{"fabric", choice.fabric},
             {"on_cpu", describe(choice.on_cpu)},
             {"on_device", describe(choice.on_device)}};
-    if (const plan::Variant& variant = choice.variant; variant != plan::Variant()) {
+    if (const engine::Variant& variant = choice.variant; variant != engine::Variant()) {
       step["variant"] = {{"local_bytes", variant.local_bytes},
                          {"registers", variant.registers},
                          {"batch_pixels", variant.batch_pixels}};
     }
   }
-  return {{"optimize", plan.goal == plan::costs::Goal::kTime ? "time" : "energy"},
+  return {{"optimize", plan.goal == costs::Goal::kTime ? "time" : "energy"},
           {"costs", named(table)},
-          {"class", plan::costs::kSizeNames[static_cast<size_t>(plan.size)]},
+          {"class", costs::kSizeNames[static_cast<size_t>(plan.size)]},
           {"candidate", named(plan.candidate)},
           {"steps", steps},
           {"total", describe(plan.total)},
@@ -169,12 +169,12 @@ Json describe(const plan::costs::Plan& plan, const std::string& table) {
           {"notes", plan.notes}};
 }
 
-Json describe(const plan::meter::Measurement& energy) {
+Json describe(const meter::Measurement& energy) {
   const auto millionths = [](std::optional<uint64_t> count) {
     return count ? Json(static_cast<double>(*count) / 1e6) : Json(nullptr);
   };
   Json fabrics = Json::object();
-  for (const plan::meter::Reading& reading : energy.readings) {
+  for (const meter::Reading& reading : energy.readings) {
     Json& json = fabrics[reading.fabric];
     json = {{"joules", millionths(reading.microjoules)},
             {"class", reading.counter_class},
@@ -193,7 +193,7 @@ Json describe(const plan::meter::Measurement& energy) {
 }
 
 void add_account(Json& run, const plan::Account& account) {
-  for (const plan::costs::Plan& plan : account.plans) run["plans"].push_back(describe(plan, account.table));
+  for (const costs::Plan& plan : account.plans) run["plans"].push_back(describe(plan, account.table));
   if (account.energy) run["energy"] = describe(*account.energy);
 }
 
@@ -230,7 +230,7 @@ std::string to_json(const plan::Account& account) {
   return print(run);
 }
 
-std::string to_json(const score::BenchResult& result, const std::string& frames_on) {
+std::string to_json(const measure::BenchResult& result, const std::string& frames_on) {
   return print(
       {{"fps", static_cast<double>(result.frames) / result.seconds},
        {"frames", result.frames},
@@ -245,7 +245,7 @@ std::string to_json(const score::BenchResult& result, const std::string& frames_
        {"first_pass", {{"series", result.series}, {"frames", result.clip_frames}, {"mean", result.mean}}}});
 }
 
-std::string to_json(const plan::OperationTimes& times) {
+std::string to_json(const measure::OperationTimes& times) {
   Json json = {{"kernel", times.item->step},
                {"variant", times.item->variant},
                {"unit", times.item->unit},

@@ -3,12 +3,9 @@
 
 #include <string>
 
-#include "score/bench.h"
+#include "measure/bench.h"
+#include "measure/operation_bench.h"
 #include "score/report.h"
-
-namespace isobit::plan {
-struct OperationTimes;
-}
 
 namespace isobit::report {
 
@@ -16,8 +13,8 @@ namespace isobit::report {
 inline constexpr int kJsonFormat = 1;
 
 std::string to_json(const score::Report& report);
-std::string to_json(const score::BenchResult& result, const std::string& frames_on);
-std::string to_json(const plan::OperationTimes& times);
+std::string to_json(const measure::BenchResult& result, const std::string& frames_on);
+std::string to_json(const measure::OperationTimes& times);
 
 // The members that it adds to "run".
 std::string to_json(const plan::Account& account);

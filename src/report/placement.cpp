@@ -5,13 +5,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "measure/calibrate.h"
 #include "report/table.h"
-#include "score/calibrate.h"
 
 namespace isobit::report {
 namespace {
 
-namespace costs = plan::costs;
+namespace costs = costs;
 
 std::string describe(const std::optional<costs::Amount>& amount) {
   if (!amount) return "-";
@@ -19,7 +19,7 @@ std::string describe(const std::optional<costs::Amount>& amount) {
   return amount->joules ? fmt::format("{}, {:.3g} J", time, *amount->joules) : time;
 }
 
-std::string describe(const plan::Variant& variant) {
+std::string describe(const engine::Variant& variant) {
   std::vector<std::string> parts;
   if (variant.local_bytes > 0) parts.push_back(fmt::format("tile in {} KiB", variant.local_bytes >> 10));
   if (variant.registers > 0) parts.push_back(fmt::format("{} registers", variant.registers));
@@ -45,10 +45,10 @@ std::string describe(const costs::Plan& plan, const std::string& table) {
   return text;
 }
 
-std::string describe(const plan::meter::Measurement& energy) {
+std::string describe(const meter::Measurement& energy) {
   const auto joules = [](uint64_t microjoules) { return 1e-6 * static_cast<double>(microjoules); };
   std::string text;
-  for (const plan::meter::Reading& reading : energy.readings) {
+  for (const meter::Reading& reading : energy.readings) {
     const std::string figure =
         reading.microjoules
             ? fmt::format("{:.2f} J +/- {:.2f} ({}: {}), with {:.1f}% of its use",
@@ -85,7 +85,7 @@ std::string summary(const plan::Account& account) {
   return account.energy ? text + describe(*account.energy) : text;
 }
 
-std::string summary(const score::Calibration& calibration) {
+std::string summary(const measure::Calibration& calibration) {
   std::string text;
   std::vector<Row> rows = {{"step", "class", "fabric", "us a call", "ns a unit", "nJ a unit", "variant"}};
   for (const auto& [id, fabric] : calibration.table.fabrics) {
@@ -99,7 +99,7 @@ std::string summary(const score::Calibration& calibration) {
   text += '\n' + format_table(rows, "<<<>>><");
 
   rows = {{"size", "break-even frames", "fabric"}};
-  for (const score::BreakEven& point : calibration.break_evens) {
+  for (const measure::BreakEven& point : calibration.break_evens) {
     rows.push_back({fmt::format("{}x{}", point.format.width, point.format.height),
                     point.frames ? std::to_string(*point.frames) : "none",
                     point.frames ? point.device : "cpu"});

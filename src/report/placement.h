@@ -3,16 +3,13 @@
 
 #include <string>
 
+#include "measure/calibrate.h"
 #include "plan/account.h"
-
-namespace isobit::score {
-struct Calibration;
-}
 
 namespace isobit::report {
 
 // Empty if nothing was asked for.
 std::string summary(const plan::Account& account);
-std::string summary(const score::Calibration& calibration);
+std::string summary(const measure::Calibration& calibration);
 
 }  // namespace isobit::report

@@ -23,19 +23,19 @@ std::optional<int64_t> distance_at(int offset, const Opening& reference, const O
                                    Pairing pairing) {
   size_t next = std::max(offset, 0);
   Pairer pairer(pairing, [&] {
-    return next < distorted.shots.size() ? std::optional(distorted.shots[next++]) : std::nullopt;
+    return next < distorted.frames.size() ? std::optional(distorted.frames[next++]) : std::nullopt;
   });
   size_t covered = 0;
   int64_t pairs = 0;
   int64_t sum = 0;
-  for (size_t i = std::max(-offset, 0); i < reference.shots.size(); ++i, ++covered) {
-    const Shot* match = pairer.match(reference.shots[i]);
+  for (size_t i = std::max(-offset, 0); i < reference.frames.size(); ++i, ++covered) {
+    const NumberedFrame* match = pairer.match(reference.frames[i]);
     if (match == nullptr) break;
     if (!pairer.fresh()) continue;
     sum += reference.thumbnails[i].distance(distorted.thumbnails[match->number]);
     ++pairs;
   }
-  if (pairs == 0 || 2 * covered < std::min(reference.shots.size(), distorted.shots.size()))
+  if (pairs == 0 || 2 * covered < std::min(reference.frames.size(), distorted.frames.size()))
     return std::nullopt;
   return sum / pairs;
 }
@@ -46,8 +46,8 @@ int64_t LagWatch::start_of_run(int64_t index) {
   return is_watched(index) ? index - index % kRunFrames : index;
 }
 
-void LagWatch::see(int64_t index, int64_t frame, const plan::AnyFrame& reference,
-                   const plan::AnyFrame& distorted, bool fresh, Thumbnailer& thumbnailer) {
+void LagWatch::see(int64_t index, int64_t frame, const engine::AnyFrame& reference,
+                   const engine::AnyFrame& distorted, bool fresh, Thumbnailer& thumbnailer) {
   if (lag_ || !is_watched(index) || (reference_.empty() && index % kRunFrames != 0)) return;
   if (reference_.empty()) run_start_ = frame;
   reference_.push_back(thumbnailer.make(reference));

@@ -23,7 +23,7 @@ class LagWatch {
   static int64_t start_of_run(int64_t index);
 
   // Takes the pairs in turn, from any. A distorted frame that is not `fresh` was in the pair before too.
-  void see(int64_t index, int64_t frame, const plan::AnyFrame& reference, const plan::AnyFrame& distorted,
+  void see(int64_t index, int64_t frame, const engine::AnyFrame& reference, const engine::AnyFrame& distorted,
            bool fresh, Thumbnailer& thumbnailer);
   // The first that was found. A run that is cut short counts only if the clip has `ended` there.
   std::optional<Lag> finish(bool ended);
@@ -37,11 +37,11 @@ class LagWatch {
   std::optional<Lag> lag_;
 };
 
-// The start of a video: shots numbered from 0, without their frames.
+// The start of a video: frames numbered from 0, without their frames.
 struct Opening {
   static constexpr size_t kFrames = 240;
 
-  std::vector<Shot> shots;
+  std::vector<NumberedFrame> frames;
   std::vector<Thumbnail> thumbnails;
 };
 

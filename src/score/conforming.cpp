@@ -69,13 +69,7 @@ const char* name_of(Chroma chroma) {
   return std::array{"4:0:0", "4:2:0", "4:2:2", "4:4:4"}[static_cast<size_t>(chroma)];
 }
 
-std::string name_of(Colour::Matrix matrix) {
-  return std::array{"BT.709 Y'CbCr", "BT.601 Y'CbCr", "BT.2020 Y'CbCr", "RGB"}[static_cast<size_t>(matrix)];
-}
-
-const char* name_of(Colour::Transfer transfer) {
-  return std::array{"SDR", "PQ", "HLG"}[static_cast<size_t>(transfer)];
-}
+using isobit::name_of;
 
 }  // namespace
 
@@ -131,16 +125,16 @@ std::vector<std::string> colour_warnings(const media::StreamInfo& reference,
   };
   if (ours.is_rgb() != theirs.is_rgb()) {
     const media::StreamInfo& coded = ours.is_rgb() ? reference : distorted;
-    if (!coded.matrix_tagged && coded.format.planes() > 1) {
+    if (!coded.stated.matrix && coded.format.planes() > 1) {
       lines.push_back(
           fmt::format("{} has no matrix tag, so it meets RGB as BT.709; if it was made with BT.601, "
                       "as FFmpeg does by default, the scores are too low",
                       ours.is_rgb() ? "the reference" : "it"));
     }
-  } else if (reference.matrix_tagged && distorted.matrix_tagged) {
+  } else if (reference.stated.matrix && distorted.stated.matrix) {
     compare(ours.matrix, theirs.matrix);
   }
-  if (reference.transfer_tagged && distorted.transfer_tagged) compare(ours.transfer, theirs.transfer);
+  if (reference.stated.transfer && distorted.stated.transfer) compare(ours.transfer, theirs.transfer);
   return lines;
 }
 
@@ -156,24 +150,24 @@ Fitting::Fitting(std::string path, const media::StreamInfo& info, const Framing&
   list_steps("");
 }
 
-plan::AnyFrame Fitting::apply(const Shot& shot) {
-  if (shot.frame.picture.format != format_) follow_change(shot);
-  if (!shot.on_device) return framing_.apply(shot.frame);
-  plan::DeviceFrame frame = media::crop(*shot.on_device, framing_.window_in(format_));
+engine::AnyFrame Fitting::apply(const NumberedFrame& given) {
+  if (given.frame.picture.format != format_) follow_change(given);
+  if (!given.on_device) return framing_.apply(given.frame);
+  engine::DeviceFrame frame = media::crop(*given.on_device, framing_.window_in(format_));
   // If a program that it needs does not qualify, the run goes on and counts the copies.
   frame.may_visit_host = true;
   return frame;
 }
 
-void Fitting::follow_change(const Shot& shot) {
-  format_ = shot.frame.picture.format;
+void Fitting::follow_change(const NumberedFrame& given) {
+  format_ = given.frame.picture.format;
   const Shape first{framing_.width, framing_.height, first_sample_aspect_};
-  const Shape now{format_.width, format_.height, shot.sample_aspect};
+  const Shape now{format_.width, format_.height, given.sample_aspect};
   if (options_.reshape != Reshape::kStretch && !same_shape(first, now)) {
     throw InputError("{}: frame {} changes the aspect ratio from {} to {}; only --stretch scores that", path_,
-                     shot.number, first.describe(), now.describe());
+                     given.number, first.describe(), now.describe());
   }
-  list_steps(fmt::format(", first at frame {}", shot.number));
+  list_steps(fmt::format(", first at frame {}", given.number));
 }
 
 void Fitting::list(const std::string& step, const std::string& when) {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "engine/job.h"
 #include "media/geometry.h"
 #include "media/source.h"
-#include "plan/job.h"
 #include "score/pairing.h"
 
 namespace isobit::score {
@@ -58,11 +58,11 @@ class Fitting {
           const ConformOptions& options);
 
   // The frame to give to the scorer.
-  plan::AnyFrame apply(const Shot& shot);
+  engine::AnyFrame apply(const NumberedFrame& given);
   const std::vector<std::string>& conversions() const { return conversions_; }
 
  private:
-  void follow_change(const Shot& shot);
+  void follow_change(const NumberedFrame& given);
   void list(const std::string& step, const std::string& when);
   void list_steps(const std::string& when);
 

@@ -7,7 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "base/error.h"
-#include "media/hardware.h"
+#include "media/hardware/hardware.h"
 
 namespace isobit::score {
 
@@ -22,12 +22,12 @@ bool gpu_likely_pays(const media::StreamInfo& info, const FileOptions& options) 
 }
 
 Decoders::Decoders(std::vector<Stream*> streams, const std::deque<Group>& groups, const FileOptions& options,
-                   const plan::costs::Plan& plan)
+                   const costs::Plan& plan)
     : streams_(std::move(streams)),
       repeatable_(!options.watch &&
                   std::ranges::all_of(streams_, [](Stream* stream) { return stream->info().can_reopen(); })) {
   const bool insists = options.decode == Decode::kGpu;
-  const plan::costs::Choice* choice = plan.find("decode");
+  const costs::Choice* choice = plan.find("decode");
   const bool timed = choice != nullptr && choice->on_cpu && choice->on_device;
   const auto wants_gpu = [&](Stream* stream) {
     if (!stream->info().compressed || options.decode == Decode::kCpu) return false;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "plan/costs/planner.h"
+#include "costs/planner.h"
 #include "score/group.h"
 
 namespace isobit::score {
@@ -19,7 +19,7 @@ class Decoders {
   // Starts the streams, of which the first is the reference. Throws DeviceError if the options ask for a
   // decoder that the machine lacks.
   Decoders(std::vector<Stream*> streams, const std::deque<Group>& groups, const FileOptions& options,
-           const plan::costs::Plan& plan);
+           const costs::Plan& plan);
 
   bool uses_hardware() const { return hardware_ != nullptr; }
   // Whether frames may be on the device, where they are lost if it fails, and can all be read again.

@@ -17,11 +17,11 @@ Opening read_opening(Stream& stream, const Framing& framing, const media::OpenOp
   Stream again(stream.path(), options);
   again.start();
   Opening opening;
-  while (opening.shots.size() < Opening::kFrames) {
-    const std::optional<Shot> shot = again.next();
-    if (!shot) break;
-    opening.thumbnails.emplace_back(framing.apply(shot->frame).picture);
-    opening.shots.push_back({shot->number, shot->seconds});
+  while (opening.frames.size() < Opening::kFrames) {
+    const std::optional<NumberedFrame> given = again.next();
+    if (!given) break;
+    opening.thumbnails.emplace_back(framing.apply(given->frame).picture);
+    opening.frames.push_back({given->number, given->seconds});
   }
   return opening;
 }
@@ -40,7 +40,7 @@ Encode::Encode(const std::string& path, const FileOptions& options, const media:
     : options_(options),
       open_(open),
       stream_(path, open),
-      pairer_(options.pairing, [this] { return next_shot(); }) {
+      pairer_(options.pairing, [this] { return next_frame(); }) {
   result_.path = path;
 }
 
@@ -72,13 +72,13 @@ void Encode::prepare(Stream& reference, const metrics::Suite& suite) {
                               read_opening(stream_, agreement_.distorted, open_), options_.pairing);
 }
 
-std::optional<Shot> Encode::next_shot() {
-  std::optional<Shot> shot = stream_.next();
-  while (shot && shot->number < offset_) shot = stream_.next();
-  return shot;
+std::optional<NumberedFrame> Encode::next_frame() {
+  std::optional<NumberedFrame> given = stream_.next();
+  while (given && given->number < offset_) given = stream_.next();
+  return given;
 }
 
-void Encode::require_clocks(const Shot& reference, const Shot& distorted) const {
+void Encode::require_clocks(const NumberedFrame& reference, const NumberedFrame& distorted) const {
   const bool by_time = options_.pairing == Pairing::kTime || options_.pairing == Pairing::kDistorted;
   if (!by_time || (reference.seconds && distorted.seconds)) return;
   throw InputError("{}: --pair {} needs times, and {} has none", stream_.path(),
@@ -86,48 +86,49 @@ void Encode::require_clocks(const Shot& reference, const Shot& distorted) const 
                    distorted.seconds ? "the reference" : "it");
 }
 
-const Shot* Encode::match(const Shot& reference) {
+const NumberedFrame* Encode::match(const NumberedFrame& reference) {
   if (ended_) return nullptr;
-  const Shot* shot = pairer_.match(reference);
-  if (shot == nullptr) {
+  const NumberedFrame* given = pairer_.match(reference);
+  if (given == nullptr) {
     end("shorter");
     return nullptr;
   }
-  require_clocks(reference, *shot);
-  matched_ = shot->number;
+  require_clocks(reference, *given);
+  matched_ = given->number;
   if (counts()) {
     ++pairs_;
     reached_ = reference.number + 1;
   }
-  return shot;
+  return given;
 }
 
-std::optional<plan::AnyFrame> Encode::pair(const Shot& reference, const plan::AnyFrame& framed,
-                                           Thumbnailer& thumbnailer) {
-  const Shot* shot = match(reference);
-  if (shot == nullptr || !fitting_) return std::nullopt;
-  if (shot->skipped) {
+std::optional<engine::AnyFrame> Encode::pair(const NumberedFrame& reference, const engine::AnyFrame& framed,
+                                             Thumbnailer& thumbnailer) {
+  const NumberedFrame* given = match(reference);
+  if (given == nullptr || !fitting_) return std::nullopt;
+  if (given->skipped) {
     throw InputError("{}: the frames' times are not those of the packets, so give --no-seek", stream_.path());
   }
-  plan::AnyFrame frame = fitting_->apply(*shot);
+  engine::AnyFrame frame = fitting_->apply(*given);
   watch_.see(reference.number - start(), reference.number, framed, frame, fresh(), thumbnailer);
-  if (options_.mergeable && counts()) mark_seams(reference, *shot, framed, frame, thumbnailer);
+  if (options_.mergeable && counts()) mark_seams(reference, *given, framed, frame, thumbnailer);
   return frame;
 }
 
-void Encode::mark_seams(const Shot& reference, const Shot& distorted, const plan::AnyFrame& framed,
-                        const plan::AnyFrame& fitted, Thumbnailer& thumbnailer) {
-  const auto describe_shot = [&](const Shot& shot, const plan::AnyFrame& frame) {
-    return fmt::format("{} {} {};", shot.number, shot.seconds.value_or(0), thumbnailer.make(frame).cells());
+void Encode::mark_seams(const NumberedFrame& reference, const NumberedFrame& distorted,
+                        const engine::AnyFrame& framed, const engine::AnyFrame& fitted,
+                        Thumbnailer& thumbnailer) {
+  const auto describe_frame = [&](const NumberedFrame& given, const engine::AnyFrame& frame) {
+    return fmt::format("{} {} {};", given.number, given.seconds.value_or(0), thumbnailer.make(frame).cells());
   };
   for (const auto& [seam, frame] :
        {std::pair(&joint_.opening, options_.first), {&joint_.closing, options_.end}}) {
     if (seam->empty() && reference.number >= frame)
-      *seam = sha256(describe_shot(reference, framed) + describe_shot(distorted, fitted));
+      *seam = sha256(describe_frame(reference, framed) + describe_frame(distorted, fitted));
   }
 }
 
-void Encode::keep(const Shot& reference) {
+void Encode::keep(const NumberedFrame& reference) {
   result_.frames.push_back(reference.number);
   if (reference.seconds) result_.seconds.push_back(*reference.seconds);
   const int64_t shift = matched_ - reference.number;

@@ -40,14 +40,14 @@ class Encode {
 
   // The frame to score against the reference's next, whose scored part is `framed`. Nothing once it has
   // ended.
-  std::optional<plan::AnyFrame> pair(const Shot& reference, const plan::AnyFrame& framed,
-                                     Thumbnailer& thumbnailer);
+  std::optional<engine::AnyFrame> pair(const NumberedFrame& reference, const engine::AnyFrame& framed,
+                                       Thumbnailer& thumbnailer);
   // The same for a pair whose pictures are not needed.
-  void pass(const Shot& reference) { match(reference); }
+  void pass(const NumberedFrame& reference) { match(reference); }
   // Whether that frame was not also in the pair before.
   bool fresh() const { return pairer_.fresh(); }
   // Lists that pair as scored.
-  void keep(const Shot& reference);
+  void keep(const NumberedFrame& reference);
   void reference_ended();
   // Completes all of the result but its scores. Throws InputError if no pair was kept, and one had to be.
   void describe(Stream& reference, const Fitting& reference_fitting);
@@ -55,12 +55,12 @@ class Encode {
  private:
   void fail(const std::string& error);
   void end(const char* comparison);
-  std::optional<Shot> next_shot();
-  const Shot* match(const Shot& reference);
-  void mark_seams(const Shot& reference, const Shot& distorted, const plan::AnyFrame& framed,
-                  const plan::AnyFrame& fitted, Thumbnailer& thumbnailer);
+  std::optional<NumberedFrame> next_frame();
+  const NumberedFrame* match(const NumberedFrame& reference);
+  void mark_seams(const NumberedFrame& reference, const NumberedFrame& distorted,
+                  const engine::AnyFrame& framed, const engine::AnyFrame& fitted, Thumbnailer& thumbnailer);
   bool counts() const { return fresh() || options_.pairing != Pairing::kDistorted; }
-  void require_clocks(const Shot& reference, const Shot& distorted) const;
+  void require_clocks(const NumberedFrame& reference, const NumberedFrame& distorted) const;
   void add_pairing_warnings();
 
   const FileOptions& options_;

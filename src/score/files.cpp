@@ -68,14 +68,14 @@ void pin_reference(Stream& reference, const std::deque<Group>& groups) {
 }
 
 void move_if_due(plan::Placer& placer, Stream& reference, std::deque<Group>& groups) {
-  plan::CpuTime spent;
+  engine::CpuTime spent;
   for (const Group& group : groups) {
-    const plan::CpuTime& own = group.scorer().engine().cpu_time();
+    const engine::CpuTime& own = group.scorer().engine().cpu_time();
     spent = {spent.seconds + own.seconds, std::max(spent.frames, own.frames)};
   }
   if (!placer.should_move(spent)) return;
   for (Group& group : groups) group.drain();
-  std::vector<plan::Placement> placements = placer.move();
+  std::vector<engine::Placement> placements = placer.move();
   for (size_t i = 0; i < groups.size(); ++i) groups[i].move_to(std::move(placements[i]));
   pin_reference(reference, groups);
 }
@@ -103,19 +103,19 @@ void feed(Stream& reference, std::deque<Group>& groups, plan::Placer& placer, in
   progress.expected = within(reference.info().frames);
   for (int64_t frame = 0; std::ranges::any_of(groups, [&](const Group& group) { return group.wants(frame); });
        ++frame) {
-    const std::optional<Shot> shot = reference.next();
-    if (shot && options.watch) options.watch(reference.info(), *shot);
+    const std::optional<NumberedFrame> given = reference.next();
+    if (given && options.watch) options.watch(reference.info(), *given);
     for (Group& group : groups) {
       if (!group.wants(frame)) continue;
-      if (!shot) {
+      if (!given) {
         group.reference_ended();
       } else if (frame < first_needed) {
-        group.pass(*shot);
+        group.pass(*given);
       } else {
-        group.add(*shot);
+        group.add(*given);
       }
     }
-    if (!shot) continue;
+    if (!given) continue;
     move_if_due(placer, reference, groups);
     progress.frames = within(frame + 1);
     progress();
@@ -134,7 +134,7 @@ Run describe_run(const std::deque<Group>& groups, const Decoders& decoders) {
   Run run;
   std::map<std::string, std::set<std::string>> steps;
   for (const Group& group : groups) {
-    const plan::Engine& engine = group.scorer().engine();
+    const engine::Engine& engine = group.scorer().engine();
     run.host_copies += static_cast<int64_t>(engine.host_copies());
     for (const auto& [step, fabrics] : engine.steps()) steps[step].insert(fabrics.begin(), fabrics.end());
     for (const std::string& fallback : engine.fallbacks()) {
@@ -211,7 +211,7 @@ Report score_once(const metrics::Suite& requested, const FileOptions& options, T
   const Grouping grouping = sort_into_groups(encodes, options);
   plan::Placer placer(*options.session, workload_of(reference, grouping, kernels_of(suite), options), pool);
   std::deque<Group> groups;
-  for (plan::Placement& placement : placer.start())
+  for (engine::Placement& placement : placer.start())
     groups.emplace_back(reference, grouping[groups.size()], suite, options, std::move(placement), pool);
   pin_reference(reference, groups);
   const Decoders decoders(living_streams(reference, encodes), groups, options, placer.plan());

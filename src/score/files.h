@@ -32,7 +32,7 @@ struct FileOptions {
   std::optional<int> offset = 0;
   int subsample = 1;  // One pair in so many is scored, from the first.
   ConformOptions conform;
-  plan::FabricName fabric;
+  engine::FabricName fabric;
   plan::Preferences placing;
   // If given, it stands for those two, and the run's account is left in it. It must outlive the call.
   plan::Session* session = nullptr;
@@ -56,7 +56,7 @@ struct FileOptions {
   // Called before the first frame with each of Suite::choices(), and with what placement has to say.
   std::function<void(const std::string&)> notice;
   // Sees each reference frame that is read, in host memory and with its chroma, before it is scored.
-  std::function<void(const media::StreamInfo&, const Shot&)> watch;
+  std::function<void(const media::StreamInfo&, const NumberedFrame&)> watch;
 };
 
 // An encode that is bad, or that cannot be brought to the reference, gets an error in its result. Throws

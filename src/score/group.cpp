@@ -11,14 +11,14 @@ bool Group::can_share(const Encode& a, const Encode& b, const FileOptions& optio
 }
 
 Group::Group(Stream& reference, std::vector<Encode*> encodes, const metrics::Suite& suite,
-             const FileOptions& options, plan::Placement placement, ThreadPool& pool)
+             const FileOptions& options, engine::Placement placement, ThreadPool& pool)
     : reference_(reference),
       encodes_(std::move(encodes)),
       options_(options),
       fitting_(reference.path(), reference.info(), encodes_.front()->agreement().reference,
                encodes_.front()->agreement().target, options.conform),
       thumbnailer_(placement.device),
-      all_on_device_(std::ranges::count(placement.places, plan::Place::kDevice) ==
+      all_on_device_(std::ranges::count(placement.places, engine::Place::kDevice) ==
                      std::ssize(placement.places)),
       scorer_(suite, encodes_.front()->agreement().target, encodes_.size(), std::move(placement), pool),
       start_(encodes_.front()->start()) {
@@ -40,7 +40,7 @@ void Group::read_into_pools() {
   }
 }
 
-void Group::move_to(plan::Placement placement) {
+void Group::move_to(engine::Placement placement) {
   scorer_.move_to(std::move(placement));
   read_into_pools();
 }
@@ -54,16 +54,16 @@ bool Group::has_pair() const {
          (options_.pairing != Pairing::kDistorted || encodes_.front()->fresh());
 }
 
-void Group::pass(const Shot& reference) {
+void Group::pass(const NumberedFrame& reference) {
   if (reference.number < start_) return;
   for (Encode* encode : encodes_) encode->attempt([&] { encode->pass(reference); });
   if (has_pair()) begin_ = std::max(begin_, ++pairs_);
 }
 
-void Group::add(const Shot& reference) {
+void Group::add(const NumberedFrame& reference) {
   if (reference.number < start_) return;
-  const plan::AnyFrame framed = fitting_.apply(reference);
-  std::vector<std::optional<plan::AnyFrame>> distorted(encodes_.size());
+  const engine::AnyFrame framed = fitting_.apply(reference);
+  std::vector<std::optional<engine::AnyFrame>> distorted(encodes_.size());
   for (size_t i = 0; i < encodes_.size(); ++i) {
     encodes_[i]->attempt([&] { distorted[i] = encodes_[i]->pair(reference, framed, thumbnailer_); });
   }

@@ -15,19 +15,19 @@ class Group {
 
   // The encodes are prepared. They, the reference, the options and the pool must outlive the group.
   Group(Stream& reference, std::vector<Encode*> encodes, const metrics::Suite& suite,
-        const FileOptions& options, plan::Placement placement, ThreadPool& pool);
+        const FileOptions& options, engine::Placement placement, ThreadPool& pool);
 
   const Scorer& scorer() const { return scorer_; }
   // Whether every kernel was placed on the device.
   bool all_on_device() const { return all_on_device_; }
   // Whether it needs the reference's next frame, which has this number.
   bool wants(int64_t frame) const;
-  void add(const Shot& reference);
+  void add(const NumberedFrame& reference);
   // Instead, for a frame before the first whose pictures are needed.
-  void pass(const Shot& reference);
+  void pass(const NumberedFrame& reference);
   void drain() { scorer_.drain(); }
   // For a group that is on the CPU.
-  void move_to(plan::Placement placement);
+  void move_to(engine::Placement placement);
   void reference_ended();
   // Completes each encode's result.
   void finish();

@@ -26,9 +26,9 @@ Pairer::Pairer(Pairing pairing, Supply supply)
 
 bool Pairer::peek() {
   if (has_next_) return true;
-  std::optional<Shot> shot = supply_();
-  if (shot) next_ = std::move(*shot);
-  return has_next_ = shot.has_value();
+  std::optional<NumberedFrame> given = supply_();
+  if (given) next_ = std::move(*given);
+  return has_next_ = given.has_value();
 }
 
 // The shorter of two gaps, so that dropped frames do not draw out the end.
@@ -45,7 +45,7 @@ double Pairer::slack() const {
   return std::clamp(kRounding, kEarly * frame, kAgreement * frame);
 }
 
-const Shot* Pairer::match(const Shot& reference) {
+const NumberedFrame* Pairer::match(const NumberedFrame& reference) {
   if (!std::exchange(started_, true)) {
     if (!peek()) return nullptr;
     advance();

@@ -9,7 +9,7 @@
 
 #include "base/frame.h"
 
-namespace isobit::plan {
+namespace isobit::engine {
 struct DeviceFrame;
 }
 
@@ -22,12 +22,12 @@ enum class Pairing : uint8_t {
   kDistorted,  // By time, for a caller that keeps only the fresh pairs.
 };
 
-struct Shot {
+struct NumberedFrame {
   int64_t number = 0;
-  std::optional<double> seconds;  // They ascend strictly. All of a video's shots have one, or none has.
+  std::optional<double> seconds;  // They ascend strictly. All of a video's frames have one, or none has.
   Frame frame{};                  // It has only a format if the samples are on a device.
   double sample_aspect = 0;
-  std::shared_ptr<const plan::DeviceFrame> on_device{};
+  std::shared_ptr<const engine::DeviceFrame> on_device{};
   bool skipped = false;  // If so, it has only a number and a time.
 };
 
@@ -36,12 +36,12 @@ struct Shot {
 class Pairer {
  public:
   // Gives the distorted frames in turn, then nothing.
-  using Supply = std::function<std::optional<Shot>()>;
+  using Supply = std::function<std::optional<NumberedFrame>()>;
 
   Pairer(Pairing pairing, Supply supply);
 
   // For the reference's next frame. Null once the distorted video has ended. Valid until the next call.
-  const Shot* match(const Shot& reference);
+  const NumberedFrame* match(const NumberedFrame& reference);
   // Whether that match was not also the one before it.
   bool fresh() const { return fresh_; }
   // After the reference's last frame.
@@ -63,8 +63,8 @@ class Pairer {
   bool by_time_;
   bool started_ = false;
   bool fresh_ = true;
-  Shot shown_;
-  Shot next_;
+  NumberedFrame shown_;
+  NumberedFrame next_;
   bool has_next_ = false;
   // All on the distorted video's clock.
   double skew_ = 0;  // What to add to the reference's.

@@ -7,9 +7,9 @@
 
 namespace isobit::score {
 
-plan::Workload workload_of(Stream& reference, const Grouping& grouping, const plan::KernelList& kernels,
+plan::Workload workload_of(Stream& reference, const Grouping& grouping, const engine::KernelList& kernels,
                            const FileOptions& options) {
-  using plan::costs::Wish;
+  using costs::Wish;
   plan::Workload workload{.kernels = kernels, .parts = {}, .subsample = options.subsample, .can_move = true};
   workload.decode = options.decode == Decode::kGpu ? Wish::kDevice : Wish::kCpu;
   workload.needs_device_at_once = options.decode == Decode::kGpu;
@@ -18,7 +18,7 @@ plan::Workload workload_of(Stream& reference, const Grouping& grouping, const pl
     repeatable = repeatable && info.can_reopen();
     const Format& format = info.format;
     if (!info.compressed) {
-      workload.read_bytes += static_cast<double>(plan::shape_for(kernels, format, 1, 1).layout().size);
+      workload.read_bytes += static_cast<double>(engine::shape_for(kernels, format, 1, 1).layout().size);
       return;
     }
     workload.decoded_pixels += static_cast<double>(format.width) * format.height;

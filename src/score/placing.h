@@ -11,7 +11,7 @@ namespace isobit::score {
 // The encodes that share a scorer, for each scorer.
 using Grouping = std::vector<std::vector<Encode*>>;
 
-plan::Workload workload_of(Stream& reference, const Grouping& grouping, const plan::KernelList& kernels,
+plan::Workload workload_of(Stream& reference, const Grouping& grouping, const engine::KernelList& kernels,
                            const FileOptions& options);
 
 // --decode, unless --place has a word on it.

@@ -3,8 +3,8 @@
 #include <set>
 #include <string>
 
+#include "engine/programs.h"
 #include "metrics/registry.h"
-#include "plan/programs.h"
 
 namespace isobit::score {
 
@@ -19,7 +19,7 @@ void for_each_program(const Coverage& coverage,
                       const std::function<bool(std::string_view, const wave::Program&)>& visit) {
   std::set<const wave::Program*> seen;
   const auto offer = [&](std::string_view step, const auto& list) {
-    for (const int depth : plan::kListedDepths) {
+    for (const int depth : engine::kListedDepths) {
       for (const wave::Limits& limits : coverage.limits) {
         for (const wave::Program* program : list(depth, limits)) {
           if (seen.insert(program).second && !visit(step, *program)) return false;
@@ -28,7 +28,7 @@ void for_each_program(const Coverage& coverage,
     }
     return true;
   };
-  for (const plan::FixedStep& step : plan::fixed_steps()) {
+  for (const engine::FixedStep& step : engine::fixed_steps()) {
     if (coverage.fixed_steps && !offer(step.name, step.programs)) return;
   }
   for (const metrics::Request& request : coverage.requests) {
@@ -36,7 +36,7 @@ void for_each_program(const Coverage& coverage,
     for (const auto& kernel : suite.kernels()) {
       for (const int videos : coverage.videos) {
         const auto list = [&](int depth, const wave::Limits& limits) {
-          return plan::programs_of(*kernel, depth, limits, videos);
+          return engine::programs_of(*kernel, depth, limits, videos);
         };
         if (!offer(kernel->name(), list)) return;
       }

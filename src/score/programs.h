@@ -1,5 +1,5 @@
 // The list of built-in WAVE programs. A metric joins it by being registered, and any other step by a line in
-// plan/programs.cpp.
+// engine/programs.cpp.
 #pragma once
 
 #include <functional>

@@ -8,20 +8,20 @@ namespace {
 std::vector<bool> every_frame_of(const metrics::Suite& suite) {
   std::vector<bool> every_frame(suite.kernels().size());
   for (size_t i = 0; i < every_frame.size(); ++i) {
-    every_frame[i] = plan::sees_every_frame(*suite.kernels()[i]) || suite.reads_every_frame(i);
+    every_frame[i] = engine::sees_every_frame(*suite.kernels()[i]) || suite.reads_every_frame(i);
   }
   return every_frame;
 }
 
 }  // namespace
 
-plan::KernelList kernels_of(const metrics::Suite& suite) {
-  plan::KernelList kernels;
+engine::KernelList kernels_of(const metrics::Suite& suite) {
+  engine::KernelList kernels;
   for (const auto& kernel : suite.kernels()) kernels.push_back(kernel.get());
   return kernels;
 }
 
-Scorer::Scorer(const metrics::Suite& suite, const Format& format, size_t videos, plan::Placement placement,
+Scorer::Scorer(const metrics::Suite& suite, const Format& format, size_t videos, engine::Placement placement,
                ThreadPool& pool)
     : suite_(suite),
       format_(format),
@@ -40,20 +40,20 @@ FramePool Scorer::make_frame_pool(const Format& format) const {
                    [device = engine_.device()](size_t size) { return device->allocate_pinned(size); });
 }
 
-std::vector<plan::AnyFrame> Scorer::History::advance(const plan::AnyFrame& frame, int length) {
+std::vector<engine::AnyFrame> Scorer::History::advance(const engine::AnyFrame& frame, int length) {
   while (std::ssize(frames) < length) frames.push_back(frame);
-  std::vector<plan::AnyFrame> before(frames.begin(), frames.end());
+  std::vector<engine::AnyFrame> before(frames.begin(), frames.end());
   frames.push_front(frame);
   frames.pop_back();
   return before;
 }
 
-void Scorer::add(const plan::AnyFrame& reference, std::span<const std::optional<plan::AnyFrame>> distorted,
-                 bool scored) {
-  plan::Job job{engine_.admit(reference), {}, {}};
+void Scorer::add(const engine::AnyFrame& reference,
+                 std::span<const std::optional<engine::AnyFrame>> distorted, bool scored) {
+  engine::Job job{engine_.admit(reference), {}, {}};
   job.earlier = earlier_.front().advance(job.reference, engine_.history());
   job.scored = scored_.emplace_back(scored || collected_ + scored_.size() == 0);
-  std::vector<std::vector<plan::AnyFrame>> pasts;
+  std::vector<std::vector<engine::AnyFrame>> pasts;
   for (size_t video = 0; video < distorted.size(); ++video) {
     if (!distorted[video]) continue;
     job.distorted.push_back(engine_.admit(*distorted[video]));
@@ -61,7 +61,7 @@ void Scorer::add(const plan::AnyFrame& reference, std::span<const std::optional<
     ++added_[video];
   }
   for (int back = 0; back < engine_.distorted_history(); ++back) {
-    for (const std::vector<plan::AnyFrame>& past : pasts) job.earlier_distorted.push_back(past[back]);
+    for (const std::vector<engine::AnyFrame>& past : pasts) job.earlier_distorted.push_back(past[back]);
   }
   engine_.submit(std::move(job));
 }

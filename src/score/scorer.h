@@ -8,19 +8,19 @@
 #include <utility>
 #include <vector>
 
+#include "engine/engine.h"
 #include "metrics/suite.h"
-#include "plan/engine.h"
 
 namespace isobit::score {
 
-plan::KernelList kernels_of(const metrics::Suite& suite);
+engine::KernelList kernels_of(const metrics::Suite& suite);
 
 // Belongs to one thread. Host frames of another format than the scorer's are converted to it, whole. No
 // sample of a host frame exceeds its bit depth.
 class Scorer {
  public:
   // The placement is of kernels_of(suite). The pool must outlive the scorer.
-  Scorer(const metrics::Suite& suite, const Format& format, size_t videos, plan::Placement placement,
+  Scorer(const metrics::Suite& suite, const Format& format, size_t videos, engine::Placement placement,
          ThreadPool& pool);
   Scorer(const Scorer&) = delete;
 
@@ -31,7 +31,7 @@ class Scorer {
   // The reference's next frame, and that of each video. A video that has ended gives nothing from then on;
   // at least one has not. Waits while too much is in flight. A frame that is not `scored` only feeds the
   // temporal metrics, aggregates and files, and its own values mean nothing.
-  void add(const plan::AnyFrame& reference, std::span<const std::optional<plan::AnyFrame>> distorted,
+  void add(const engine::AnyFrame& reference, std::span<const std::optional<engine::AnyFrame>> distorted,
            bool scored = true);
   // How many frames of a video were added.
   size_t frames(size_t video) const { return added_[video]; }
@@ -46,14 +46,14 @@ class Scorer {
 
   // See Engine.
   void hold_at_most(size_t bytes) { engine_.hold_at_most(bytes); }
-  void move_to(plan::Placement placement) { engine_.move_to(std::move(placement)); }
-  const plan::Engine& engine() const { return engine_; }
+  void move_to(engine::Placement placement) { engine_.move_to(std::move(placement)); }
+  const engine::Engine& engine() const { return engine_; }
 
  private:
   struct History {
     // Gives the `length` frames before this one, nearest first, and remembers it.
-    std::vector<plan::AnyFrame> advance(const plan::AnyFrame& frame, int length);
-    std::deque<plan::AnyFrame> frames;
+    std::vector<engine::AnyFrame> advance(const engine::AnyFrame& frame, int length);
+    std::deque<engine::AnyFrame> frames;
   };
 
   void collect(std::span<const kernels::Sums> sums);
@@ -68,7 +68,7 @@ class Scorer {
   // By video and kernel: the sums of the last scored frame, which stand in for those that were skipped.
   std::vector<std::vector<std::vector<uint64_t>>> held_;
   std::vector<History> earlier_;  // The reference's, then each video's.
-  plan::Engine engine_;
+  engine::Engine engine_;
 };
 
 }  // namespace isobit::score

@@ -13,8 +13,8 @@ void rehearse(Stream& reference, Encode& encode, Pairing pairing, int64_t end, S
   int64_t next = std::max(encode.offset(), 0);
   Pairer pairer(pairing, [&] { return encode.stream().sketch(next++); });
   for (int64_t frame = encode.start(); frame < end; ++frame) {
-    const std::optional<Shot> shot = reference.sketch(frame);
-    const Shot* match = shot ? pairer.match(*shot) : nullptr;
+    const std::optional<NumberedFrame> given = reference.sketch(frame);
+    const NumberedFrame* match = given ? pairer.match(*given) : nullptr;
     if (match == nullptr) return;
     if (pairer.fresh()) see(frame, match->number);
   }

@@ -1,6 +1,6 @@
 // Reaches a range of frames without decoding what comes before it.
 //
-// The frames that are skipped still pass through the clocks and the pairing, as shots without pictures, so
+// The frames that are skipped still pass through the clocks and the pairing, as frames without pictures, so
 // the range starts in the very state that the whole run has there.
 #pragma once
 

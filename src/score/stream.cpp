@@ -31,13 +31,13 @@ bool Stream::sketch_next() {
 }
 
 // Sketches' times ascend, so tick() will only move their origin.
-std::optional<Shot> Stream::sketch(int64_t number) {
+std::optional<NumberedFrame> Stream::sketch(int64_t number) {
   while (std::ssize(sketches_) <= number) {
     if (!sketch_next()) return std::nullopt;
   }
-  Shot shot{.number = number, .seconds = sketches_[number].seconds, .skipped = true};
-  if (shot.seconds) *shot.seconds -= sketches_.front().seconds.value_or(0);
-  return shot;
+  NumberedFrame given{.number = number, .seconds = sketches_[number].seconds, .skipped = true};
+  if (given.seconds) *given.seconds -= sketches_.front().seconds.value_or(0);
+  return given;
 }
 
 void Stream::skip(int64_t frames) {
@@ -50,7 +50,7 @@ std::optional<media::TimedFrame> Stream::read() {
   return media::TimedFrame{.seconds = sketches_[count_].seconds, .bytes = sketches_[count_].bytes};
 }
 
-std::optional<Shot> Stream::next() {
+std::optional<NumberedFrame> Stream::next() {
   std::optional<media::TimedFrame> timed = read();
   if (!timed) return std::nullopt;
   bytes_ += timed->bytes;
@@ -62,8 +62,8 @@ std::optional<Shot> Stream::next() {
   if (count_ > 0 && count_ % kLandmarkSpacing == 0 && !mended_)
     landmarks_.push_back({count_, timed->seconds});
   const bool skipped = count_ < skipped_;
-  return Shot{count_++, seconds, std::move(timed->frame), timed->sample_aspect, std::move(timed->on_device),
-              skipped};
+  return NumberedFrame{
+      count_++, seconds, std::move(timed->frame), timed->sample_aspect, std::move(timed->on_device), skipped};
 }
 
 // A time that is missing, or not later than the last, is taken to keep the pace.

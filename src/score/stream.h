@@ -27,14 +27,14 @@ class Stream {
 
   // These three come before start(), as those of media::Source. A pipe has no fingerprint and no sketches.
   std::string fingerprint();
-  std::optional<Shot> sketch(int64_t number);
+  std::optional<NumberedFrame> sketch(int64_t number);
   // Up to so many of the first frames will come without their pictures.
   void skip(int64_t frames);
 
   // Before next().
   void start(const media::Acceleration& acceleration = {}) { reader_.start(acceleration); }
   // Nothing at the end.
-  std::optional<Shot> next();
+  std::optional<NumberedFrame> next();
   // Lets go of the input, so that the writer of a pipe does not wait for us.
   void close() { reader_.close(); }
 

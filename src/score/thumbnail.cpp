@@ -26,20 +26,20 @@ int64_t Thumbnail::distance(const Thumbnail& other) const {
   return (squares - sum * sum / std::ssize(cells_)) / std::ssize(cells_);
 }
 
-Thumbnail Thumbnailer::make(const plan::AnyFrame& frame) {
+Thumbnail Thumbnailer::make(const engine::AnyFrame& frame) {
   if (const Frame* host = std::get_if<Frame>(&frame)) return Thumbnail(host->picture);
-  const auto& resident = std::get<plan::DeviceFrame>(frame);
+  const auto& resident = std::get<engine::DeviceFrame>(frame);
   if (!qualified_depths_.contains(resident.format.depth)) qualify(resident.format.depth);
   return {sum_on_device(resident), resident.format};
 }
 
-thumbnail::Cells Thumbnailer::sum_on_device(const plan::DeviceFrame& frame) {
+thumbnail::Cells Thumbnailer::sum_on_device(const engine::DeviceFrame& frame) {
   thumbnail::Cells cells{};
   if (!queue_) {
     sums_ = device_->allocate(sizeof cells);
     queue_ = device_->make_queue();
   }
-  const plan::DevicePlane& luma = frame.planes[0];
+  const engine::DevicePlane& luma = frame.planes[0];
   const kernels::Launch launch = thumbnail::launch(frame.format, luma.offset, luma.pitch,
                                                    kernels::component(frame.layout, frame.format, 0).shift);
   const std::array<const fabric::Buffer*, 2> buffers = {luma.buffer.get(), sums_.get()};
@@ -52,7 +52,7 @@ thumbnail::Cells Thumbnailer::sum_on_device(const plan::DeviceFrame& frame) {
 void Thumbnailer::qualify(int depth) {
   const Frame frame = FramePool({.width = 150, .height = 70, .chroma = Chroma::k400, .depth = depth}).take();
   kernels::paint(frame, kernels::Pattern::kNoise, 1, 0, 0);
-  if (sum_on_device(plan::copy_to_device(*device_, frame.picture)) != thumbnail::reference(frame.picture)) {
+  if (sum_on_device(engine::copy_to_device(*device_, frame.picture)) != thumbnail::reference(frame.picture)) {
     throw DeviceError("{} did not qualify to make thumbnails", device_->info().id);
   }
   qualified_depths_.insert(depth);

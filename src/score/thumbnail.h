@@ -7,8 +7,8 @@
 #include <set>
 #include <utility>
 
+#include "engine/job.h"
 #include "kernels/thumbnail/thumbnail.h"
-#include "plan/job.h"
 
 namespace isobit::score {
 
@@ -33,10 +33,10 @@ class Thumbnailer {
   explicit Thumbnailer(std::shared_ptr<fabric::Device> device) : device_(std::move(device)) {}
 
   // Throws DeviceError, also if the device does not give the reference's sums on a trial.
-  Thumbnail make(const plan::AnyFrame& frame);
+  Thumbnail make(const engine::AnyFrame& frame);
 
  private:
-  kernels::thumbnail::Cells sum_on_device(const plan::DeviceFrame& frame);
+  kernels::thumbnail::Cells sum_on_device(const engine::DeviceFrame& frame);
   void qualify(int depth);
 
   std::shared_ptr<fabric::Device> device_;

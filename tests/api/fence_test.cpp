@@ -10,8 +10,8 @@
 
 #include "api/device.h"
 #include "api/support.h"
+#include "engine/late_device.h"
 #include "fabric/host_fences.h"
-#include "plan/late_device.h"
 
 namespace isobit::test {
 namespace {

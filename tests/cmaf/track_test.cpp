@@ -54,8 +54,8 @@ TEST(Cuts, AllowForClocksInMilliseconds) {
 }
 
 TEST(Manifests, AShortSegmentCountsWithItsNeighbour) {
-  const Rendition rendition{"a", "avc1.0", "SDR", 2,
-                            2,   10,       "h",   {{"x", 100, 20, 20}, {"y", 200, 20, 20}, {"z", 94, 1, 1}}};
+  const Listing rendition{"a", "avc1.0", "SDR", 2,
+                          2,   10,       "h",   {{"x", 100, 20, 20}, {"y", 200, 20, 20}, {"z", 94, 1, 1}}};
   EXPECT_THAT(write_manifests({&rendition, 1}).at("master.m3u8"),
               HasSubstr(":BANDWIDTH=1120,AVERAGE-BANDWIDTH=769,"));
 }

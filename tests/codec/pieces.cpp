@@ -66,7 +66,7 @@ std::string samples_of(const Clip& clip) {
 
 plan::Operations& cpu() {
   static ThreadPool pool(1);
-  static plan::Operations operations(plan::FabricName::parse("cpu"), pool);
+  static plan::Operations operations(engine::FabricName::parse("cpu"), pool);
   return operations;
 }
 
@@ -87,7 +87,7 @@ Coded encode(const Clip& clip, const Settings& settings, plan::Operations& opera
 Decoded decode(const Coded& coded, plan::Operations& operations) {
   const bool refine = !coded.refinement.empty();
   Decoder decoder(coded.piece, operations, {"base", read_from(coded.base)},
-                  {"refinement", refine ? read_from(coded.refinement) : Source()});
+                  {"refinement", refine ? read_from(coded.refinement) : Supply()});
   Decoded decoded;
   while (decoder.next()) {
     decoded.base += samples_of(decoder.base());

@@ -141,7 +141,7 @@ TEST(Codec, GivesTheSameBytesOnEveryFabric) {
   };
   ThreadPool pool(3);
   for (const char* fabric : {"reference", "cpu"}) {
-    plan::Operations operations(plan::FabricName::parse(fabric), pool);
+    plan::Operations operations(engine::FabricName::parse(fabric), pool);
     pool.parallel_for(3, [&](size_t) { check(operations); });
   }
   test::Devices devices = {fabric::open_emulator()};

@@ -4,7 +4,7 @@ add_library(fuzz_targets STATIC codec.cpp costs.cpp model.cpp mutate.cpp options
 target_include_directories(fuzz_targets PUBLIC ..)
 target_compile_definitions(fuzz_targets PRIVATE ISOBIT_PACKAGES="${PROJECT_SOURCE_DIR}/tests/packages")
 target_compile_options(fuzz_targets PUBLIC -O0)
-target_link_libraries(fuzz_targets PUBLIC isobit_api isobit_compat)
+target_link_libraries(fuzz_targets PUBLIC isobit_api isobit_compat isobit_isa)
 
 add_executable(test_fuzz seeded_test.cpp)
 target_link_libraries(test_fuzz PRIVATE fuzz_targets test_support)

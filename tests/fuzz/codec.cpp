@@ -30,7 +30,7 @@ bool run(std::string_view text) {
   }
   return succeeds<InputError>([&] {
     Decoder decoder({format, at(input, 0)}, cpu(), {"base", read_from(base)},
-                    {"refinement", refinement.empty() ? Source() : read_from(refinement)});
+                    {"refinement", refinement.empty() ? Supply() : read_from(refinement)});
     while (decoder.next()) continue;
   });
 }

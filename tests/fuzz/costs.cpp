@@ -1,12 +1,12 @@
 // A table of costs that is read gives plans, and a text that reads back.
 #include "base/error.h"
+#include "costs/planner.h"
 #include "fuzz/target.h"
-#include "plan/costs/planner.h"
 
 namespace isobit::fuzz {
 namespace {
 
-using namespace plan::costs;
+using namespace costs;
 
 void plan_with(const Table& table, Job job) {
   for (const Goal goal : {Goal::kTime, Goal::kEnergy}) {

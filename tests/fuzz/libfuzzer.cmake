@@ -6,14 +6,14 @@ set(instrumented
     cmaf/*.cpp
     codec/base_frame.cpp codec/decoder.cpp codec/entropy.cpp codec/refinement.cpp codec/stream.cpp
     compat/arguments.cpp compat/model.cpp compat/parameters.cpp compat/request.cpp
-    media/input.cpp media/input_source.cpp media/layout.cpp media/uncompressed.cpp media/y4m.cpp
+    media/containers/input.cpp media/input_source.cpp media/layout.cpp media/containers/uncompressed.cpp media/containers/y4m.cpp
     metrics/extractors/*.cpp metrics/model.cpp metrics/model_choice.cpp metrics/model_file.cpp metrics/options.cpp
     metrics/pooling.cpp metrics/recipe.cpp metrics/registry.cpp metrics/svr.cpp metrics/text.cpp metrics/totals.cpp
     pack/canonical.cpp pack/claim.cpp pack/index.cpp pack/index_text.cpp pack/receipt.cpp
-    plan/costs/json.cpp plan/costs/planner.cpp plan/costs/table.cpp plan/placement.cpp
+    costs/json.cpp costs/planner.cpp costs/table.cpp engine/placement.cpp
     report/merge.cpp report/overview.cpp report/part.cpp report/threshold.cpp
-    wave/isa/*assembler.cpp wave/isa/binary.cpp wave/isa/control.cpp wave/isa/lift*.cpp wave/isa/machine.cpp
-    wave/isa/module.cpp)
+    isa/*assembler.cpp isa/binary.cpp isa/control.cpp isa/lift*.cpp isa/machine.cpp
+    isa/module.cpp)
 set(src ${PROJECT_SOURCE_DIR}/src)
 list(TRANSFORM instrumented PREPEND ${src}/)
 file(GLOB sources RELATIVE ${src} CONFIGURE_DEPENDS ${instrumented})

@@ -71,7 +71,7 @@ Seeds seeds() {
   const std::string claim = sample("format-1-claim.json");
   const std::string index = sample("format-1/index.json");
   Seeds all = {index, sample("format-1/receipt.json"), claim.substr(0, claim.find(",\"signature\"")) + "}\n"};
-  const std::vector<std::string> objects = read_index(index).floors.front().paths();
+  const std::vector<std::string> objects = read_index(index).renditions.front().paths();
   for (size_t i = 0; i < 2; ++i) all.push_back(sample("format-1/" + objects[i]));
   all.push_back(all[3] + all[4] + sample("format-1/" + objects[2]));
 

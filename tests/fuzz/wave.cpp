@@ -1,12 +1,12 @@
 // WAVE's binary, or else its text. A module that is read round-trips exactly, and then runs and lifts or is
 // refused.
-#include "../wave/isa_samples.h"
+#include "../isa/isa_samples.h"
 #include "base/error.h"
 #include "fuzz/target.h"
-#include "wave/isa/binary.h"
-#include "wave/isa/lift.h"
-#include "wave/isa/machine.h"
-#include "wave/isa/text.h"
+#include "isa/binary.h"
+#include "isa/lift.h"
+#include "isa/machine.h"
+#include "isa/text.h"
 
 namespace isobit::fuzz {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "fuzz/memory_file.h"
 #include "fuzz/target.h"
-#include "media/uncompressed.h"
+#include "media/containers/uncompressed.h"
 
 namespace isobit::fuzz {
 namespace {

@@ -5,11 +5,11 @@
 #include <ctime>
 #include <memory>
 
+#include "engine/device_clip.h"
+#include "engine/operation_channel.h"
 #include "fabric/emulator.h"
 #include "fabric/registry.h"
 #include "kernels/targets.h"
-#include "plan/device_clip.h"
-#include "plan/operation_lane.h"
 
 namespace isobit::harness {
 namespace {
@@ -68,16 +68,16 @@ Body device_body(const std::string& name, const std::shared_ptr<fabric::Device>&
   const auto run = [device](const Kernel& kernel, const Clip& clip) {
     // The clips take turns to come from the host, and from the device at aligned and at odd addresses.
     constexpr std::array<std::optional<size_t>, 3> kPaddings = {std::nullopt, 16, 3};
-    return plan::DeviceClip(*device, kernel, clip, pool(), kPaddings[clip.format().height % 3]).run();
+    return engine::DeviceClip(*device, kernel, clip, pool(), kPaddings[clip.format().height % 3]).run();
   };
   const auto time = [device](const Kernel& kernel, const Clip& clip) {
-    plan::DeviceClip loaded(*device, kernel, clip, pool());
+    engine::DeviceClip loaded(*device, kernel, clip, pool());
     loaded.run();
     return least_seconds(CLOCK_MONOTONIC, [&] { loaded.run(); });
   };
   const auto operate = [device](kernels::Operation& call) {
     size_t done = 0;
-    plan::OperationLanes(*device, pool()).run(call, call.wave(), done);
+    engine::OperationChannels(*device, pool()).run(call, call.wave(), done);
     call.finish();
   };
   return {name, run, time, operate};

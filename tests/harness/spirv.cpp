@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/error.h"
-#include "plan/programs.h"
+#include "engine/programs.h"
 #include "wave/checker.h"
 #include "wave/spirv.h"
 
@@ -13,10 +13,10 @@ namespace {
 
 std::set<const wave::Program*> programs_of(const std::vector<Case>& cases, const wave::Limits& limits) {
   std::set<const wave::Program*> programs;
-  const auto add = [&](const plan::ProgramList& list) { programs.insert(list.begin(), list.end()); };
+  const auto add = [&](const engine::ProgramList& list) { programs.insert(list.begin(), list.end()); };
   for (const int depth : {8, 10}) {
-    for (const plan::FixedStep& step : plan::fixed_steps()) add(step.programs(depth, limits));
-    for (const Case& item : cases) add(plan::programs_of(*item.kernel, depth, limits, 1));
+    for (const engine::FixedStep& step : engine::fixed_steps()) add(step.programs(depth, limits));
+    for (const Case& item : cases) add(engine::programs_of(*item.kernel, depth, limits, 1));
   }
   return programs;
 }

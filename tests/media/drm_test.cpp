@@ -1,6 +1,6 @@
-#include "media/drm.h"
+#include "media/hardware/drm.h"
 
-#include "media/hardware.h"
+#include "media/hardware/hardware.h"
 #include "support/support.h"
 
 namespace isobit::media {

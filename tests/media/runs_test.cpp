@@ -1,4 +1,4 @@
-#include "media/runs.h"
+#include "media/decoding/runs.h"
 
 #include <tuple>
 

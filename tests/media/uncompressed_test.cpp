@@ -3,7 +3,7 @@
 
 #include <future>
 
-#include "media/uncompressed.h"
+#include "media/containers/uncompressed.h"
 #include "reading.h"
 
 namespace isobit::media {

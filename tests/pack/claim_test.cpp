@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "../plan/meter_nvml/stand_in.h"
+#include "../meter/nvml/stand_in.h"
 #include "base/files.h"
 #include "pack/pack.h"
 #include "pack/package.h"
@@ -31,10 +31,10 @@ TEST(Claim, TheKeptOneIsReadAndSealedAgain) {
 }
 
 TEST(Claim, ASharedCpuIsOnlyAPartWithoutAFigure) {
-  const plan::meter::Reading cpu{.fabric = "cpu",
-                                 .reason = "\"{a}\"\n\xff" + std::string(2000, 'b'),
-                                 .shared = true,
-                                 .share_permille = 500};
+  const meter::Reading cpu{.fabric = "cpu",
+                           .reason = "\"{a}\"\n\xff" + std::string(2000, 'b'),
+                           .shared = true,
+                           .share_permille = 500};
   const Claim claim{{}, {{cpu}, {}, true}};
   EXPECT_EQ(objection_to(claim.energy), "");
   const Claim read = read_claim(seal_for_sample(claim), Package(ISOBIT_SAMPLE_PACKAGE).receipt);
@@ -84,7 +84,7 @@ class MeteredPack : public testing::Test {
 TEST_F(MeteredPack, ClaimsAGpuOfItsOwn) {
   const Claim claim = pack_with_gpu({.computing = {pid_}}).claim.value_or(Claim{});
   EXPECT_EQ(claim.steps.at("sse"), "cuda:0");
-  const plan::meter::Reading& gpu = claim.energy.readings.at(1);
+  const meter::Reading& gpu = claim.energy.readings.at(1);
   EXPECT_GE(gpu.microjoules, 1000);
   EXPECT_EQ(gpu.counter_class, "nvml");
   EXPECT_EQ(gpu.share_permille, 1000);

@@ -20,10 +20,10 @@ class LaterRelease : public testing::Test {
   void SetUp() override {
     options_.files.fabric = {"cpu"};
     Options making = options_;
-    making.floors = {"0"};
+    making.renditions = {"0"};
     making.output = folder_ / "floor.mp4";
     unpack(ISOBIT_SAMPLE_PACKAGE, making);
-    making.floors = {making.output};
+    making.renditions = {making.output};
     making.request.metrics = {"psnr", "motion"};
     making.files.reference = options_.files.reference = source("source.y4m", 'a');
     pack(folder_ / "p", making);

@@ -45,7 +45,7 @@ class OperationsTest : public testing::Test {
   test::TemporaryFolder cache_;
   test::ScopedVariable variable_{"XDG_CACHE_HOME", cache_.path()};
   ThreadPool pool_{2};
-  Operations cpu_{FabricName{"cpu"}, pool_};
+  Operations cpu_{engine::FabricName{"cpu"}, pool_};
 };
 
 TEST_F(OperationsTest, SearchFindsAShiftAtAnyBlockSize) {
@@ -99,7 +99,7 @@ TEST_F(OperationsTest, SseTakesPairsOfDifferentSizes) {
   const std::vector<uint16_t> black(size_t{400} * 400), white(black.size(), 65535), a = {1, 2}, b = {4, 0};
   const std::vector<PlanePair> pairs = {{plane_of(black, 400), plane_of(white, 400)},
                                         {plane_of(a, 1), plane_of(b, 1)}};
-  Operations emulator(FabricName{"emulator"}, pool_);
+  Operations emulator(engine::FabricName{"emulator"}, pool_);
   for (Operations* operations : {&cpu_, &emulator})
     EXPECT_THAT(operations->sse(pairs, 10), ElementsAre(uint64_t{65535} * 65535 * 400 * 400, 13));
   const PlanePair unequal{plane_of(a, 1), plane_of(b, 2)};
@@ -109,7 +109,7 @@ TEST_F(OperationsTest, SseTakesPairsOfDifferentSizes) {
 TEST_F(OperationsTest, Blake3EqualsB3sumWholeAndInPieces) {
   if (std::system("b3sum --version >/dev/null 2>&1") != 0) GTEST_SKIP() << "needs b3sum";
   const std::vector<uint8_t> bytes = noise((16 << 20) + 1);
-  Operations emulator(FabricName{"emulator"}, pool_);
+  Operations emulator(engine::FabricName{"emulator"}, pool_);
   std::vector<std::span<const std::byte>> small;
   std::vector<kernels::Blake3Digest> small_digests;
   for (const size_t size : {0, 1, 63, 64, 65, 1023, 1024, 1025, 2048, 2049, 3072, 31744, 131072, 131073,
@@ -134,13 +134,13 @@ TEST_F(OperationsTest, Blake3EqualsB3sumWholeAndInPieces) {
 }
 
 TEST_F(OperationsTest, EachStepRunsWhereItWasPlaced) {
-  Operations operations(FabricName{"reference"}, pool_, {{"idct", {"emulator"}}, {"sse", {"auto"}}});
+  Operations operations(engine::FabricName{"reference"}, pool_, {{"idct", {"emulator"}}, {"sse", {"auto"}}});
   for (const char* step : {"idct", "search", "sse"}) EXPECT_TRUE(is_exact(operations, step, {20, 20}));
   EXPECT_THAT(operations.steps(),
               ElementsAre(Pair("idct", ElementsAre("emulator")), Pair("search", ElementsAre("reference")),
                           Pair("sse", ElementsAre("cpu"))));
-  EXPECT_THROW(Operations(FabricName{"cpu"}, pool_, {{"vif", {"cpu"}}}), UsageError);
-  EXPECT_THROW(Operations(FabricName{"cuda", 99}, pool_), DeviceError);
+  EXPECT_THROW(Operations(engine::FabricName{"cpu"}, pool_, {{"vif", {"cpu"}}}), UsageError);
+  EXPECT_THROW(Operations(engine::FabricName{"cuda", 99}, pool_), DeviceError);
 }
 
 TEST_F(OperationsTest, SplitsWorkThatExceedsABufferForManyThreadsAtOnce) {
@@ -168,7 +168,7 @@ TEST_F(OperationsTest, KeepsAWrongProgramOffTheDeviceAndRemembersVerdicts) {
 TEST_F(OperationsTest, TheCpuTakesBlocksThatNoProgramDoes) {
   const std::vector<uint8_t> samples = noise(64);
   const PlanePair pair{plane_of(samples, 8), plane_of(samples, 8)};
-  Operations operations(FabricName{"emulator"}, pool_);
+  Operations operations(engine::FabricName{"emulator"}, pool_);
   EXPECT_THAT(operations.search({&pair, 1}, {32, 1}), ElementsAre(Match{}));
   EXPECT_THAT(operations.fallbacks(), ElementsAre(HasSubstr("no program")));
 }

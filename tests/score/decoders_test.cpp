@@ -186,7 +186,7 @@ TEST(Thumbnailer, EveryDeviceGivesTheHostsThumbnail) {
          {Format{33, 17}, Format{300, 200, Chroma::k420, 10}, Format{128, 128, Chroma::k444, 16}}) {
       const Frame frame = FramePool(format).take();
       kernels::paint(frame, kernels::Pattern::kNoise, 2, 0, 0);
-      const Thumbnail resident = thumbnailer.make(plan::copy_to_device(*device, frame.picture, 6));
+      const Thumbnail resident = thumbnailer.make(engine::copy_to_device(*device, frame.picture, 6));
       EXPECT_EQ(resident.distance(Thumbnail(frame.picture)), 0) << device->info().id;
       kernels::paint(frame, kernels::Pattern::kNoise, 3, 0, 0);
       EXPECT_GT(resident.distance(Thumbnail(frame.picture)), 0);

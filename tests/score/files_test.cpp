@@ -24,14 +24,14 @@ std::vector<double> times(int count, double rate, bool in_milliseconds = false) 
 std::vector<int64_t> pair_times(const std::vector<double>& reference, const std::vector<double>& distorted,
                                 Pairing pairing = Pairing::kAuto) {
   int64_t next = 0;
-  Pairer pairer(pairing, [&]() -> std::optional<Shot> {
+  Pairer pairer(pairing, [&]() -> std::optional<NumberedFrame> {
     if (next == std::ssize(distorted)) return std::nullopt;
     const int64_t number = next++;
-    return Shot{number, distorted[number]};
+    return NumberedFrame{number, distorted[number]};
   });
   std::vector<int64_t> numbers;
   for (const double seconds : reference) {
-    const Shot* match = pairer.match({std::ssize(numbers), seconds});
+    const NumberedFrame* match = pairer.match({std::ssize(numbers), seconds});
     if (match == nullptr) break;
     numbers.push_back(pairer.fresh() ? match->number : -1);
   }

@@ -8,11 +8,11 @@
 #include <fmt/ranges.h>
 
 #include "base/files.h"
+#include "costs/store.h"
 #include "fabric/emulator.h"
 #include "kernels/examples.h"
-#include "plan/costs/store.h"
-#include "plan/costs/timer.h"
 #include "plan/operations.h"
+#include "plan/timer.h"
 #include "score/files.h"
 #include "score/programs.h"
 #include "support/support.h"
@@ -20,7 +20,7 @@
 namespace isobit::score {
 namespace {
 
-namespace costs = plan::costs;
+namespace costs = costs;
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -73,7 +73,7 @@ class Placing : public testing::Test {
     use_clips(4);
     options_.threads = 2;
     options_.notice = [this](const std::string& text) { notices_.push_back(text); };
-    options_.placing.open = [this](const plan::FabricName& /*name*/, ThreadPool& /*pool*/) {
+    options_.placing.open = [this](const engine::FabricName& /*name*/, ThreadPool& /*pool*/) {
       ++openings_;
       return gpu_;
     };
@@ -276,8 +276,8 @@ TEST_F(Placing, AnUnwritableCacheCostsOnlyANotice) {
 TEST_F(Placing, AVariantIsUsedAndGivesTheSameBits) {
   suite_ = metrics::Suite({{}, {"vif"}});
   use_clips(2);
-  const auto proposed = plan::propose_variants(gpu_, *suite_.kernels().front(), {32, 32});
-  EXPECT_THAT(proposed, Contains(testing::Field(&plan::Variant::registers, 64)));
+  const auto proposed = engine::propose_variants(gpu_, *suite_.kernels().front(), {32, 32});
+  EXPECT_THAT(proposed, Contains(testing::Field(&engine::Variant::registers, 64)));
   set("cpu", "vif", 1);
   table_.fabrics["cuda:0"].set_for_any_size("vif", {{}, {}, {32 << 10, 32, 2048}});
   supply_table();
@@ -288,7 +288,7 @@ TEST_F(Placing, AVariantIsUsedAndGivesTheSameBits) {
 TEST_F(Placing, AnOperationOpensTheGpuOnceItsCallsRepayIt) {
   const kernels::Example example =
       kernels::operation_cases().front().make({.width = 16, .height = 16, .range = 1});
-  const double units = costs::units_of(*example.call);
+  const double units = plan::units_of(*example.call);
   table_.fabrics["cpu"].set_for_any_size("search", {{0, 1 / units}});
   set("cuda:0", "search", 0);
   table_.fabrics["cuda:0"].set_for_any_size("open", {{50, 0}});

@@ -8,7 +8,7 @@
 namespace isobit::score {
 namespace {
 
-using plan::Place;
+using engine::Place;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using Values = std::vector<std::vector<double>>;
@@ -19,12 +19,12 @@ class Scoring : public testing::Test {
   static constexpr int kFrames = 18;
   static constexpr int kShort = 6;
 
-  plan::Placement everywhere(Place place, const std::shared_ptr<fabric::Device>& device = nullptr) const {
+  engine::Placement everywhere(Place place, const std::shared_ptr<fabric::Device>& device = nullptr) const {
     return {device, std::vector(suite_.kernels().size(), place), {}};
   }
 
   // Every series of both videos.
-  Values score(const plan::Placement& placement, bool frames_on_device = false, bool pinned = false) {
+  Values score(const engine::Placement& placement, bool frames_on_device = false, bool pinned = false) {
     Scorer scorer(suite_, kFormat, 2, placement, pool_);
     FramePool frames = pinned ? scorer.make_frame_pool() : FramePool(kFormat);
     kernels::Clip clip = paint_clip(kernels::Pattern::kNatural, 3, kFrames, 2, [&] { return frames.take(); });
@@ -34,12 +34,12 @@ class Scoring : public testing::Test {
         paint(clip.distorted[time][1] = others.take(), kernels::Pattern::kNatural, 3, time, 2);
     }
     const auto put = [&](const Frame& frame) {
-      return frames_on_device ? plan::AnyFrame(plan::copy_to_device(*placement.device, frame.picture, 2))
-                              : plan::AnyFrame(frame);
+      return frames_on_device ? engine::AnyFrame(engine::copy_to_device(*placement.device, frame.picture, 2))
+                              : engine::AnyFrame(frame);
     };
     for (int time = 0; time < kFrames; ++time) {
-      std::vector<std::optional<plan::AnyFrame>> distorted = {put(clip.distorted[time][0]),
-                                                              put(clip.distorted[time][1])};
+      std::vector<std::optional<engine::AnyFrame>> distorted = {put(clip.distorted[time][0]),
+                                                                put(clip.distorted[time][1])};
       if (time >= kShort) distorted[0].reset();
       scorer.add(put(clip.reference[time]), distorted, time % subsample_ == 0);
     }
@@ -104,7 +104,7 @@ TEST_F(Scoring, ScoredFramesKeepTheirValuesWhenOthersAreDropped) {
 }
 
 TEST_F(Scoring, KernelsMayBeSplitBetweenTheCpuAndADevice) {
-  plan::Placement placement = everywhere(Place::kDevice, fabric::open_emulator());
+  engine::Placement placement = everywhere(Place::kDevice, fabric::open_emulator());
   placement.places.front() = Place::kCpu;
   EXPECT_EQ(score(placement), expected_);
   EXPECT_THAT(steps_["vif"], ElementsAre("cpu"));

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "fabric/interop.h"
-#include "media/hardware.h"
+#include "media/hardware/hardware.h"
 
 namespace isobit::test {
 
@@ -46,11 +46,11 @@ class StandInDecoder final : public media::Hardware {
     }
     void attach(AVCodecContext& /*codec*/) override {}
 
-    plan::DeviceFrame take(const AVFrame& surface, const Format& format) override {
+    engine::DeviceFrame take(const AVFrame& surface, const Format& format) override {
       const bool fails = decoder_.taken_++ >= decoder_.faults_.frames_left;
       if (fails && !decoder_.faults_.loses_device) throw DeviceError("the engine hung");
       using enum kernels::PixelLayout;
-      plan::DeviceFrame frame{.format = format};
+      engine::DeviceFrame frame{.format = format};
       frame.layout = format.chroma != Chroma::k444 ? kSemiPlanar : format.depth > 8 ? kPlanarHigh : kPlanar;
       const size_t pitch = format.row_bytes(0) + 22;
       const size_t plane_bytes = pitch * format.height;

@@ -1,11 +1,11 @@
 // Built-in programs keep their results through a .wbin module.
+#include "isa/binary.h"
+#include "isa/export.h"
+#include "isa/lift.h"
+#include "isa/machine.h"
 #include "metrics/suite.h"
 #include "support/schedules.h"
 #include "support/support.h"
-#include "wave/isa/binary.h"
-#include "wave/isa/export.h"
-#include "wave/isa/lift.h"
-#include "wave/isa/machine.h"
 
 namespace isobit::wave::isa {
 namespace {

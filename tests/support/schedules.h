@@ -5,8 +5,8 @@
 #include <functional>
 #include <vector>
 
+#include "engine/channel.h"
 #include "kernels/patterns.h"
-#include "plan/lane.h"
 #include "wave/emulator.h"
 
 namespace isobit::test {
@@ -16,7 +16,7 @@ using Launcher = std::function<void(const wave::Program&, const wave::Emulation&
 // The bytes of the sums of one frame of a synthetic clip.
 inline std::vector<std::byte> run_schedule(const kernels::Kernel& kernel, const Format& format,
                                            const wave::Limits& limits, const Launcher& launcher) {
-  const kernels::BatchShape shape = plan::shape_for({&kernel}, format, 1, 1);
+  const kernels::BatchShape shape = engine::shape_for({&kernel}, format, 1, 1);
   kernels::Schedule schedule(shape, limits);
   kernel.wave(schedule);
 

@@ -83,7 +83,7 @@ std::shared_ptr<VulkanProducer> VulkanProducer::on(const std::string& uuid) {
 VulkanProducer::VulkanProducer(VkPhysicalDevice physical, bool bare)
     : enabled_(bare ? std::vector<std::string>{} : extensions_of(vk(), physical)) {
   if (!bare) {
-    Options offered(extensions_of(vk(), physical));
+    Abilities offered(extensions_of(vk(), physical));
     vk().GetPhysicalDeviceFeatures2(physical, &offered.core);
     enabled_.ask_for(features_of(offered, Properties(vk(), physical)), offered.sizes.computeFullSubgroups);
     enabled_.v11.samplerYcbcrConversion = offered.v11.samplerYcbcrConversion;

@@ -8,8 +8,8 @@
 
 #include "fabric/descriptor.h"
 #include "fabric/interop.h"
+#include "fabric/vulkan/abilities.h"
 #include "fabric/vulkan/memory.h"
-#include "fabric/vulkan/options.h"
 
 namespace isobit::test {
 
@@ -84,7 +84,7 @@ class VulkanProducer {
   void change_layout(VkCommandBuffer commands, VkImage image, VkImageLayout from, VkImageLayout to) const;
   void submit_timeline(const Timeline& timeline, uint64_t value, bool waits);
 
-  fabric::vulkan::Options enabled_;
+  fabric::vulkan::Abilities enabled_;
   fabric::ExternalContext lent_;
   std::shared_ptr<void> device_;
   fabric::vulkan::SharedContext gpu_;

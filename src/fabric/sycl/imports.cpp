@@ -23,10 +23,10 @@ ImportedPlane view(const std::shared_ptr<const void>& owner, const Window& windo
 // Its event is complete, and so orders nothing, until signal() sets it.
 class EventSignal final : public Signal {
  public:
-  explicit EventSignal(SharedSession session) : session_(std::move(session)) {}
+  explicit EventSignal(SharedContext context) : context_(std::move(context)) {}
 
   void signal() override {
-    const IsobitSyclError error = session_->api.join(session_->device, nullptr, event_.get());
+    const IsobitSyclError error = context_->api.join(context_->device, nullptr, event_.get());
     // A device that has failed reads nothing more.
     recorded_->signal();
     check(error);
@@ -38,7 +38,7 @@ class EventSignal final : public Signal {
   }
 
  private:
-  SharedSession session_;
+  SharedContext context_;
   Event event_ = make_event();
   std::shared_ptr<Signal> recorded_ = make_host_fence();
 };
@@ -61,10 +61,10 @@ struct BothFences final : Fence {
 
 class SyclInterop final : public Interop {
  public:
-  explicit SyclInterop(SharedSession session) : session_(std::move(session)) {}
+  explicit SyclInterop(SharedContext context) : context_(std::move(context)) {}
 
   std::vector<MemoryKind> memory_kinds() const override {
-    if (!session_->description.takes_dma_bufs) return {MemoryKind::kDevicePointer};
+    if (!context_->description.takes_dma_bufs) return {MemoryKind::kDevicePointer};
     return {MemoryKind::kDevicePointer, MemoryKind::kDmaBuf, MemoryKind::kGlTexture};
   }
   std::vector<FenceKind> fence_kinds() const override { return {FenceKind::kSyclEvent}; }
@@ -75,7 +75,7 @@ class SyclInterop final : public Interop {
       throw UnsupportedError("memory: this SYCL device takes no {}{}", name_of(plane.kind),
                              is_dma_buf ? ", since it is not a Level Zero GPU" : "");
     }
-    if (session_->has_caller) acquire = behind_caller(acquire.get());
+    if (context_->has_caller) acquire = behind_caller(acquire.get());
     if (plane.kind == MemoryKind::kGlTexture) return import_texture(plane, std::move(acquire));
     ImportedPlane imported = plane.kind == MemoryKind::kDmaBuf ? import_dma_buf(plane) : import_usm(plane);
     imported.ready = std::move(acquire);
@@ -85,13 +85,13 @@ class SyclInterop final : public Interop {
   std::shared_ptr<const Fence> import_fence(const ExternalFence& fence) override {
     require_event(fence);
     if (fence.handle == 0) throw InputError("handle: the SYCL event is null");
-    return std::make_shared<EventFence>(session_,
+    return std::make_shared<EventFence>(context_,
                                         std::vector{make_event(std::bit_cast<const void*>(fence.handle))});
   }
 
   std::shared_ptr<Signal> make_signal(const ExternalFence& fence) override {
     require_event(fence);
-    return std::make_shared<EventSignal>(session_);
+    return std::make_shared<EventSignal>(context_);
   }
 
   ExternalPlane expose(const Buffer& buffer) const override {
@@ -106,7 +106,7 @@ class SyclInterop final : public Interop {
 
   ImportedPlane import_usm(const ExternalPlane& plane) const {
     IsobitSyclAllocation found{};
-    check(session_->api.locate(session_->device, std::bit_cast<const void*>(plane.handle), &found));
+    check(context_->api.locate(context_->device, std::bit_cast<const void*>(plane.handle), &found));
     if (!found.in_context) {
       throw InputError(
           "handle: {:#x} is not USM of this device's SYCL context; open the device around the "
@@ -117,7 +117,7 @@ class SyclInterop final : public Interop {
     if (found.size == 0 && plane.size == 0)
       throw InputError("allocation: it must be given, since this driver cannot tell it");
     const size_t available = found.size != 0 ? found.start + found.size - plane.handle : plane.size;
-    return view(session_, Window(plane, plane.handle, available), plane.pitch);
+    return view(context_, Window(plane, plane.handle, available), plane.pitch);
   }
 
   ImportedPlane import_dma_buf(const ExternalPlane& plane) const {
@@ -125,10 +125,10 @@ class SyclInterop final : public Interop {
     const size_t whole = dma_buf_size(plane.fd);
     const auto fd = std::make_shared<Descriptor>(Descriptor::duplicate(plane.fd));
     void* memory = nullptr;
-    if (const IsobitSyclError error = session_->api.map_dma_buf(session_->device, fd->get(), whole, &memory))
+    if (const IsobitSyclError error = context_->api.map_dma_buf(context_->device, fd->get(), whole, &memory))
       throw UnsupportedError("fd: {}", error);
-    const std::shared_ptr<void> owner(memory, [session = session_, fd](void* own_memory) {
-      session->api.unmap_dma_buf(session->device, own_memory);
+    const std::shared_ptr<void> owner(memory, [context = context_, fd](void* own_memory) {
+      context->api.unmap_dma_buf(context->device, own_memory);
     });
     return view(owner, Window(plane, std::bit_cast<uint64_t>(memory), whole), plane.pitch);
   }
@@ -144,22 +144,22 @@ class SyclInterop final : public Interop {
 
   std::shared_ptr<const Fence> behind_caller(const Fence* acquire) const {
     std::vector events = {make_event()};
-    check(session_->api.follow_caller(session_->device, events[0].get()));
+    check(context_->api.follow_caller(context_->device, events[0].get()));
     if (const auto* given = dynamic_cast<const EventFence*>(acquire)) {
       events.insert(events.end(), given->events().begin(), given->events().end());
     } else if (acquire != nullptr && !acquire->wait({})) {
       throw UnsupportedError("acquire: a SYCL device cannot wait for a fence of another device");
     }
-    return std::make_shared<EventFence>(session_, std::move(events));
+    return std::make_shared<EventFence>(context_, std::move(events));
   }
 
-  SharedSession session_;
+  SharedContext context_;
 };
 
 }  // namespace
 
-std::unique_ptr<Interop> make_interop(SharedSession session) {
-  return std::make_unique<SyclInterop>(std::move(session));
+std::unique_ptr<Interop> make_interop(SharedContext context) {
+  return std::make_unique<SyclInterop>(std::move(context));
 }
 
 }  // namespace isobit::fabric::sycl

@@ -3,10 +3,10 @@
 
 #include <memory>
 
-#include "fabric/sycl/session.h"
+#include "fabric/sycl/context.h"
 
 namespace isobit::fabric::sycl {
 
-std::unique_ptr<Interop> make_interop(SharedSession session);
+std::unique_ptr<Interop> make_interop(SharedContext context);
 
 }  // namespace isobit::fabric::sycl

@@ -11,8 +11,8 @@
 
 #include "base/integer.h"
 #include "base/sha256.h"
+#include "fabric/sycl/context.h"
 #include "fabric/sycl/imports.h"
-#include "fabric/sycl/session.h"
 #include "wave/checker.h"
 #include "wave/source.h"
 
@@ -37,7 +37,7 @@ struct SyclModule final : Module {
 // All of a device's queues feed its one in-order SYCL queue. Each waits only for its own last command.
 class SyclQueue final : public Queue {
  public:
-  explicit SyclQueue(SharedSession session) : session_(std::move(session)) {}
+  explicit SyclQueue(SharedContext context) : context_(std::move(context)) {}
   ~SyclQueue() override {
     try {
       SyclQueue::wait();
@@ -46,13 +46,13 @@ class SyclQueue final : public Queue {
   }
 
   void upload(const Buffer& to, size_t offset, std::span<const std::byte> from) override {
-    submit(session_->api.copy, UsmBuffer::address(to) + offset, from.data(), from.size());
+    submit(context_->api.copy, UsmBuffer::address(to) + offset, from.data(), from.size());
   }
   void download(std::span<std::byte> to, const Buffer& from, size_t offset) override {
-    submit(session_->api.copy, to.data(), UsmBuffer::address(from) + offset, to.size());
+    submit(context_->api.copy, to.data(), UsmBuffer::address(from) + offset, to.size());
   }
   void clear(const Buffer& buffer) override {
-    submit(session_->api.clear, UsmBuffer::address(buffer), buffer.size());
+    submit(context_->api.clear, UsmBuffer::address(buffer), buffer.size());
   }
 
   void launch(const Module& module, wave::Extent grid, std::span<const Buffer* const> buffers,
@@ -61,47 +61,47 @@ class SyclQueue final : public Queue {
     std::ranges::transform(buffers, addresses.begin(),
                            [](const Buffer* each) { return UsmBuffer::address(*each); });
     const std::array groups = {grid.x, grid.y, grid.z};
-    submit(session_->api.launch, static_cast<const SyclModule&>(module).handle, groups.data(),
+    submit(context_->api.launch, static_cast<const SyclModule&>(module).handle, groups.data(),
            addresses.data(), scalars.data());
   }
 
   void flush() override {
     if (tail_) return;
     Event event = make_event();
-    check(session_->api.join(session_->device, nullptr, event.get()));
+    check(context_->api.join(context_->device, nullptr, event.get()));
     tail_ = std::move(event);
   }
   void wait() override {
     SyclQueue::flush();
-    check(session_->api.wait(session_->device, tail_.get()));
+    check(context_->api.wait(context_->device, tail_.get()));
   }
 
   void wait_for(const std::shared_ptr<const Fence>& fence) override {
     const auto* own = dynamic_cast<const EventFence*>(fence.get());
     if (own == nullptr) return Queue::wait_for(fence);
-    for (const Event& event : own->events()) submit(session_->api.join, event.get(), nullptr);
+    for (const Event& event : own->events()) submit(context_->api.join, event.get(), nullptr);
   }
   std::shared_ptr<const Fence> mark() override {
     flush();
-    return std::make_shared<EventFence>(session_, std::vector{tail_});
+    return std::make_shared<EventFence>(context_, std::vector{tail_});
   }
 
  private:
   template <class Command, class... Args>
   void submit(Command command, Args... args) {
     tail_ = nullptr;
-    check(command(session_->device, args...));
+    check(command(context_->device, args...));
   }
 
-  SharedSession session_;
+  SharedContext context_;
   Event tail_ = make_event();  // Behind every command so far, or null.
 };
 
 class SyclDevice final : public Device {
  public:
   SyclDevice(int index, void* around)
-      : session_(std::make_shared<Session>(index, around)), interop_(make_interop(session_)) {
-    const IsobitSyclDescription& described = session_->description;
+      : context_(std::make_shared<Context>(index, around)), interop_(make_interop(context_)) {
+    const IsobitSyclDescription& described = context_->description;
     info_.id = described.index < 0 ? "sycl" : fmt::format("sycl:{}", described.index);
     info_.name = described.name;
     info_.driver = described.driver;
@@ -123,7 +123,7 @@ class SyclDevice final : public Device {
     return std::make_unique<UsmBuffer>(std::move(memory), size);
   }
   Bytes allocate_pinned(size_t size) override { return allocate_usm(size, true); }
-  std::unique_ptr<Queue> make_queue() override { return std::make_unique<SyclQueue>(session_); }
+  std::unique_ptr<Queue> make_queue() override { return std::make_unique<SyclQueue>(context_); }
 
   // It fails as load() would, so that a cached verdict never vouches for a program that the module lacks.
   std::string translate(const wave::Program& program) const override { return SyclModule(program).source; }
@@ -140,13 +140,13 @@ class SyclDevice final : public Device {
  private:
   Bytes allocate_usm(size_t size, bool on_host) const {
     void* memory =
-        session_->api.allocate(session_->device, round_up(std::max<size_t>(size, 1), kAlignment), on_host);
+        context_->api.allocate(context_->device, round_up(std::max<size_t>(size, 1), kAlignment), on_host);
     if (memory == nullptr) return nullptr;
     return {static_cast<std::byte*>(memory),
-            [session = session_](std::byte* own) { session->api.free(session->device, own); }};
+            [context = context_](std::byte* own) { context->api.free(context->device, own); }};
   }
 
-  SharedSession session_;
+  SharedContext context_;
   std::unique_ptr<Interop> interop_;
   DeviceInfo info_;
   std::mutex mutex_;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "fabric/vulkan/options.h"
+#include "fabric/vulkan/abilities.h"
 
 namespace isobit::fabric::vulkan {
 namespace {
@@ -45,7 +45,7 @@ const ExternalContext& checked(const ExternalContext& lent) {
 
 }  // namespace
 
-void Context::adopt(VkPhysicalDevice physical, const Properties& has, const Options& usable) {
+void Context::adopt(VkPhysicalDevice physical, const Properties& has, const Abilities& usable) {
   properties = has.core.properties;
   vk.GetPhysicalDeviceMemoryProperties(physical, &memory);
   info = describe(has, memory);
@@ -63,13 +63,13 @@ void Context::adopt(VkPhysicalDevice physical, const Properties& has, const Opti
 Context::Context(VkPhysicalDevice physical) : vk(Api::get()) {
   const Properties has(vk, physical);
   const std::vector<std::string> extensions = extensions_of(vk, physical);
-  Options offered(extensions);
+  Abilities offered(extensions);
   vk.GetPhysicalDeviceFeatures2(physical, &offered.core);
   adopt(physical, has, offered);
   queue_families = choose_queue_families(physical, !shares_memory);
 
   // Only what programs will use is enabled, so the validation layers see any use of more.
-  Options wanted(extensions);
+  Abilities wanted(extensions);
   wanted.ask_for(features, pins_wave_width);
   wanted.v12.timelineSemaphore = takes.semaphore_fds;
   compute_queues_ = std::min(families_of(vk, physical)[queue_families[0]].queueCount, kMostComputeQueues);
@@ -103,7 +103,7 @@ Context::Context(const ExternalContext& lent)
   if (lent.queue_family >= families.size() ||
       (families[lent.queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT) == 0)
     throw InputError("queue_family {} cannot compute", lent.queue_family);
-  Options enabled(lent.enabled_extensions);
+  Abilities enabled(lent.enabled_extensions);
   enabled.read(lent.enabled_features);
   adopt(physical, Properties(vk, physical), enabled);
   queues_[0].handle = static_cast<VkQueue>(lent.queue);

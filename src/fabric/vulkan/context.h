@@ -15,7 +15,7 @@
 
 namespace isobit::fabric::vulkan {
 
-struct Options;
+struct Abilities;
 struct Properties;
 class Ticket;
 
@@ -101,7 +101,7 @@ class Context : public std::enable_shared_from_this<Context> {
     mutable std::mutex mutex;
   };
 
-  void adopt(VkPhysicalDevice physical, const Properties& has, const Options& usable);
+  void adopt(VkPhysicalDevice physical, const Properties& has, const Abilities& usable);
 
   // As many as an engine has lanes.
   static constexpr uint32_t kMostComputeQueues = 3;

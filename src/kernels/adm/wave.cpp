@@ -40,7 +40,7 @@ void record_scale(int scale, int depth, Variants variants, VideoLoop video_loop)
   const Transform ref_transform(tile, scale, depth);
   const Transform dis_transform(tile, scale, depth);
   const Pooling pooling(tile, scale);
-  std::vector<Options> options;
+  std::vector<Parameters> options;
   for (const Adm::Variant& variant : variants) options.emplace_back(variant, scale);
   prefer_resident_groups(2);
 
@@ -50,7 +50,7 @@ void record_scale(int scale, int depth, Variants variants, VideoLoop video_loop)
   pooling.add_reference(ref, first_plane, 0);
   video_loop.run(first_plane, first_plane + videos, [&](U32 plane) {
     int slot = 1;
-    const auto pool = [&](const Options& variant, const Details& preserved, const Details& extra) {
+    const auto pool = [&](const Parameters& variant, const Details& preserved, const Details& extra) {
       pooling.add_masked(preserved, extra, variant, plane, slot++);
       if (variant.additive()) pooling.add_masked(extra, preserved, variant, plane, slot++);
     };
@@ -60,7 +60,7 @@ void record_scale(int scale, int depth, Variants variants, VideoLoop video_loop)
 
 const Program& scale_program(int scale, int depth, Variants variants, VideoLoop video_loop) {
   std::string name = scale == 0 ? fmt::format("adm0_depth{}", depth) : fmt::format("adm{}", scale);
-  for (const Adm::Variant& variant : variants) name += Options::shape_name(variant);
+  for (const Adm::Variant& variant : variants) name += Parameters::shape_name(variant);
   name += video_loop.suffix();
   return cached_program(name, tile_shape(scale).threads(),
                         [&] { record_scale(scale, depth, variants, video_loop); });
@@ -165,7 +165,7 @@ void Adm::wave(Schedule& schedule) const {
     ref = Transform::pass(ref, schedule.frames(), scale, schedule, arguments);
     dis = Transform::pass(dis, schedule.frames() * schedule.videos(), scale, schedule, arguments);
     row_sums.pass_to_pooling(scale, arguments);
-    for (const Variant& variant : variants_) Options::pass(variant, scale, arguments);
+    for (const Variant& variant : variants_) Parameters::pass(variant, scale, arguments);
     schedule.launch(scale_program(scale, schedule.format().depth, variants_, VideoLoop(schedule)), grid,
                     arguments);
   }

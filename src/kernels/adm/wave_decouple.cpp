@@ -120,12 +120,13 @@ Run Decoupler::ungained(int band, const Run& dis) const {
   return scale_ == 0 ? replace_when(has_large_[band], ref_[band], divide) : divide();
 }
 
-void Decoupler::split(const Details& dis, std::span<const Options> variants, const Consumer& consume) const {
+void Decoupler::split(const Details& dis, std::span<const Parameters> variants,
+                      const Consumer& consume) const {
   // At scale 0 a gain of 1 changes nothing.
-  const bool gains = scale_ > 0 || std::ranges::any_of(variants, &Options::amplifies);
+  const bool gains = scale_ > 0 || std::ranges::any_of(variants, &Parameters::amplifies);
   const U32 aligned = gains ? aligned_positions(scale_, ref_, dis) : 0;
   const Details parts = {ungained(kH, dis[kH]), ungained(kV, dis[kV]), ungained(kD, dis[kD])};
-  for (const Options& variant : variants) {
+  for (const Parameters& variant : variants) {
     // A part is 0 or has the sign of the distorted coefficient, so the gain step is a median too.
     const Details preserved = make_details(dis, [&](int band, int i) {
       const Bool is_aligned = (aligned & 1U << i) != 0;

@@ -20,13 +20,13 @@ struct Divisor {
 
 class Decoupler {
  public:
-  using Consumer = std::function<void(const Options&, const Details& preserved, const Details& extra)>;
+  using Consumer = std::function<void(const Parameters&, const Details& preserved, const Details& extra)>;
 
   // Does the work that distorted videos share.
   Decoupler(int scale, const Details& ref);
 
   // Hands on each variant's two parts in turn.
-  void split(const Details& dis, std::span<const Options> variants, const Consumer& consume) const;
+  void split(const Details& dis, std::span<const Parameters> variants, const Consumer& consume) const;
 
  private:
   Run ungained(int band, const Run& dis) const;

@@ -12,17 +12,17 @@ namespace {
 constexpr uint32_t kLargest = std::numeric_limits<int32_t>::max();
 }
 
-Options::Gain Options::gain_of(const Adm::Variant& variant) {
+Parameters::Gain Parameters::gain_of(const Adm::Variant& variant) {
   if (variant.gain_limit == 1) return Gain::kOne;
   return variant.gain_limit == std::floor(variant.gain_limit) ? Gain::kWhole : Gain::kFraction;
 }
 
-std::string Options::shape_name(const Adm::Variant& variant) {
+std::string Parameters::shape_name(const Adm::Variant& variant) {
   constexpr std::array kNames = {"_one", "_whole", "_fraction"};
   return std::string(kNames[static_cast<size_t>(gain_of(variant))]) + (variant.additive ? "_additive" : "");
 }
 
-void Options::pass(const Adm::Variant& variant, int scale, Arguments& arguments) {
+void Parameters::pass(const Adm::Variant& variant, int scale, Arguments& arguments) {
   arguments.add(variant.weights[scale].straight);
   arguments.add(variant.weights[scale].diagonal);
   if (gain_of(variant) == Gain::kFraction) SoftDouble::pass(variant.gain_limit, arguments);
@@ -32,7 +32,7 @@ void Options::pass(const Adm::Variant& variant, int scale, Arguments& arguments)
   arguments.add(kLargest / factor);
 }
 
-Options::Options(const Adm::Variant& variant, int scale)
+Parameters::Parameters(const Adm::Variant& variant, int scale)
     : scale_(scale), additive_(variant.additive), gain_(gain_of(variant)) {
   if (gain_ == Gain::kFraction) fraction_ = SoftDouble::argument();
   if (gain_ != Gain::kWhole) return;
@@ -40,7 +40,7 @@ Options::Options(const Adm::Variant& variant, int scale)
   largest_part_ = I32(argument());
 }
 
-I32 Options::amplified(I32 part) const {
+I32 Parameters::amplified(I32 part) const {
   if (gain_ == Gain::kOne) return part;
   if (gain_ == Gain::kWhole)
     return (scale_ == 0 ? part : clamp(part, -largest_part_, largest_part_)) * factor_;

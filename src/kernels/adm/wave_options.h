@@ -10,14 +10,14 @@
 
 namespace isobit::kernels::adm::device {
 
-class Options {
+class Parameters {
  public:
   // What a program's name must say of the variant.
   static std::string shape_name(const Adm::Variant& variant);
   // Adds the arguments that the constructor declares.
   static void pass(const Adm::Variant& variant, int scale, Arguments& arguments);
 
-  Options(const Adm::Variant& variant, int scale);
+  Parameters(const Adm::Variant& variant, int scale);
 
   bool additive() const { return additive_; }
   bool amplifies() const { return gain_ != Gain::kOne; }

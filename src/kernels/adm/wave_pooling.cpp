@@ -62,7 +62,7 @@ void Pooling::add_reference(const Details& ref, U32 plane, int slot) const {
   add_to_rows(sums, plane, slot);
 }
 
-void Pooling::add_masked(const Details& signal, const Details& masker, const Options& options, U32 plane,
+void Pooling::add_masked(const Details& signal, const Details& masker, const Parameters& options, U32 plane,
                          int slot) const {
   const Run threshold = thresholds(masker, options);
   BandSums sums = {0, 0, 0};
@@ -83,7 +83,7 @@ void Pooling::add_masked(const Details& signal, const Details& masker, const Opt
   add_to_rows(sums, plane, slot);
 }
 
-Run Pooling::thresholds(const Details& masker, const Options& options) const {
+Run Pooling::thresholds(const Details& masker, const Parameters& options) const {
   Run centres(tile_.shape.run, 0);
   Run neighbours(tile_.shape.run, 0);
   for (int band = 0; band < Adm::kBands; ++band) {

@@ -24,13 +24,13 @@ class Pooling {
   // At most once, and before the other.
   void add_reference(const Details& ref, wave::U32 plane, int slot) const;
   // Pools what is left of `signal` after `masker` has hidden some of it.
-  void add_masked(const Details& signal, const Details& masker, const Options& options, wave::U32 plane,
+  void add_masked(const Details& signal, const Details& masker, const Parameters& options, wave::U32 plane,
                   int slot) const;
 
  private:
   using BandSums = std::array<wave::U64, Adm::kBands>;
 
-  Run thresholds(const Details& masker, const Options& options) const;
+  Run thresholds(const Details& masker, const Parameters& options) const;
   Run box_sums(const Run& shares) const;
   void add_to_rows(const BandSums& sums, wave::U32 plane, int slot) const;
 

@@ -4,8 +4,8 @@
 
 #include "base/integer.h"
 #include "kernels/cambi/wave_steps.h"
+#include "kernels/parts/group_sums.h"
 #include "kernels/parts/stack.h"
-#include "kernels/parts/tally.h"
 
 namespace isobit::kernels::cambi {
 namespace {
@@ -111,7 +111,7 @@ void record_sum() {
   const U32 word = argument();
   const U32 row_words = argument();
   const U32 copies = argument();
-  const Tally tally(1);
+  const GroupSums group_sums(1);
   when(share.exists(), [&] {
     const U32 least = select(search.wanted > 0, search.prefix + kHalfBits, U32(0));
     const Variable<uint64_t> sum(0);
@@ -119,8 +119,8 @@ void record_sum() {
     for_range(group_id(2) * copies, (group_id(2) + 1) * copies, 1, [&](U32 row) {
       const U32 at = row * row_words + word + group_id(1);
       barrier();
-      tally.add(0, sum.get());
-      tally.flush(sums, at);
+      group_sums.add(0, sum.get());
+      group_sums.flush(sums, at);
       when(group_id(0) == 0 && thread_id() == 0,
            [&] { sums.atomic_add_wide(fixed(least) * U64(search.wanted), 8 * at); });
     });

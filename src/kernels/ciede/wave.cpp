@@ -3,8 +3,8 @@
 #include "base/integer.h"
 #include "kernels/ciede/ciede.h"
 #include "kernels/ciede/definition.h"
+#include "kernels/parts/group_sums.h"
 #include "kernels/parts/stack.h"
-#include "kernels/parts/tally.h"
 #include "kernels/schedule.h"
 
 namespace isobit::kernels {
@@ -31,7 +31,7 @@ void record_ciede(int sample_bytes) {
   const U32 shift_y = argument();
   const F32 unit = from_bits(argument());
   const U32 videos = argument();
-  const Tally tally(1);
+  const GroupSums group_sums(1);
 
   const U32 x = group_id(0) * kAcross + thread_id() % kAcross;
   const auto colour_at = [&](const Planes& planes, U32 picture, U32 y) {
@@ -55,8 +55,8 @@ void record_ciede(int sample_bytes) {
     });
   });
   barrier();
-  tally.add(0, total.get());
-  tally.flush(sums, picture);
+  group_sums.add(0, total.get());
+  group_sums.flush(sums, picture);
 }
 
 }  // namespace

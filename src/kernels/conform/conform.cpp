@@ -32,9 +32,7 @@ struct Levels {
 // The values of the target's planes, from those of the source's.
 std::array<std::array<double, 3>, 3> colour_matrix(const Colour& from, const Colour& to) {
   if (from.is_rgb() == to.is_rgb()) return {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
-  constexpr std::array<std::array<double, 2>, 3> kRedAndBlue = {
-      {{0.2126, 0.0722}, {0.299, 0.114}, {0.2627, 0.0593}}};
-  const auto [r, b] = kRedAndBlue[static_cast<size_t>(from.is_rgb() ? to.matrix : from.matrix)];
+  const auto [r, b] = luma_shares(from.is_rgb() ? to.matrix : from.matrix);
   const double g = 1 - r - b;
   const double u = 2 * (1 - b);
   const double v = 2 * (1 - r);

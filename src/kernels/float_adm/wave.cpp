@@ -8,7 +8,7 @@
 #include "kernels/float_adm/float_adm.h"
 #include "kernels/parts/float_planes.h"
 #include "kernels/parts/float_pyramid.h"
-#include "kernels/parts/tally.h"
+#include "kernels/parts/group_sums.h"
 
 namespace isobit::kernels {
 namespace {
@@ -71,7 +71,7 @@ void record(int sample_bytes, int pools) {
   const auto masker_offset = [](int pool, U32 x, U32 y) {
     return (((pool - 1) * kSide + y) * kSide + x) * 4;
   };
-  const Tally tally(FloatAdm::index(pools, 0));
+  const GroupSums group_sums(FloatAdm::index(pools, 0));
 
   const U32 column = thread_id() % kSide;
   std::vector<std::pair<U32, std::array<Bands<F32>, FloatAdm::kPools>>> rows;
@@ -108,9 +108,9 @@ void record(int sample_bytes, int pools) {
       }
     }
     int word = FloatAdm::index(pool, 0);
-    for (const U32 total : totals) tally.add(word++, U64(total));
+    for (const U32 total : totals) group_sums.add(word++, U64(total));
   }
-  tally.flush(sums, (group_id(2) * FloatAdm::kScales + scale) * FloatAdm::kScaleWords);
+  group_sums.flush(sums, (group_id(2) * FloatAdm::kScales + scale) * FloatAdm::kScaleWords);
 }
 
 }  // namespace

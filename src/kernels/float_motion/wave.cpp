@@ -6,7 +6,7 @@
 #include "kernels/float_motion/float_motion.h"
 #include "kernels/parts/float_planes.h"
 #include "kernels/parts/float_pyramid.h"
-#include "kernels/parts/tally.h"
+#include "kernels/parts/group_sums.h"
 #include "kernels/parts/tile.h"
 
 namespace isobit::kernels {
@@ -24,7 +24,7 @@ void record(const FloatMotion::Taps& taps, int sample_bytes) {
   const U32 planes = argument();
   const U32 plane = argument();
   const TileWords words(tile);
-  const Tally tally(1);
+  const GroupSums group_sums(1);
 
   const U32 x = mirrored(tile.left - Tile::kMargin + thread_id(), tile.width);
   std::vector<F32> change;
@@ -46,8 +46,8 @@ void record(const FloatMotion::Taps& taps, int sample_bytes) {
         correlate(taps, [&](int k) { return from_bits(window[Tile::kMargin + i + k - kRadius]); });
     sum += select(tile.inside > i, U32(nearest(abs(blurred) * FloatMotion::kOne)), U32(0));
   }
-  tally.add(0, U64(sum));
-  tally.flush(sums, group_id(2) * planes + plane);
+  group_sums.add(0, U64(sum));
+  group_sums.flush(sums, group_id(2) * planes + plane);
 }
 
 }  // namespace

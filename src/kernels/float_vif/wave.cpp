@@ -6,7 +6,7 @@
 
 #include "kernels/float_vif/float_vif.h"
 #include "kernels/parts/float_pyramid.h"
-#include "kernels/parts/tally.h"
+#include "kernels/parts/group_sums.h"
 #include "kernels/parts/tile.h"
 
 namespace isobit::kernels {
@@ -59,7 +59,7 @@ void record(int scale, int sample_bytes) {
   const Tile tile(kThreads, radius_of(taps));
   const F32 gain_limit = from_bits(argument());
   const TileWords words(tile);
-  const Tally tally(FloatVif::kSums);
+  const GroupSums group_sums(FloatVif::kSums);
 
   Columns columns;
   const U32 x = mirrored(tile.left - Tile::kMargin + thread_id(), tile.width);
@@ -85,9 +85,9 @@ void record(int scale, int sample_bytes) {
     for (int i = 0; i < Tile::kRun; ++i) {
       total += select(tile.inside > i, U32(nearest(information(means[i], gain_limit)[sum])), U32(0));
     }
-    tally.add(sum, U64(total));
+    group_sums.add(sum, U64(total));
   }
-  tally.flush(sums, (group_id(2) * FloatVif::kScales + scale) * FloatVif::kSums);
+  group_sums.flush(sums, (group_id(2) * FloatVif::kScales + scale) * FloatVif::kSums);
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "kernels/motion/motion.h"
-#include "kernels/parts/tally.h"
+#include "kernels/parts/group_sums.h"
 #include "kernels/parts/tile.h"
 
 namespace isobit::kernels {
@@ -32,7 +32,7 @@ void record_motion(int depth, int threads) {
   const TileSamples older_samples(tile, depth > 8 ? 2 : 1);
   const TileSamples newer_samples(tile, depth > 8 ? 2 : 1);
   const TileWords words(tile);
-  const Tally tally(1);
+  const GroupSums group_sums(1);
   older_samples.fetch(older, group_id(2));
   newer_samples.fetch(newer, group_id(2));
   barrier();
@@ -50,8 +50,8 @@ void record_motion(int depth, int threads) {
   for (int i = 0; i < Tile::kRun; ++i) {
     sum += select(tile.inside > i, U32(abs(blur(window, Tile::kMargin + i, 16))), U32(0));
   }
-  tally.add(0, sum);
-  tally.flush(sums, group_id(2));
+  group_sums.add(0, sum);
+  group_sums.flush(sums, group_id(2));
 }
 
 }  // namespace

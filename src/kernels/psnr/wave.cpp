@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "base/integer.h"
+#include "kernels/parts/group_sums.h"
 #include "kernels/parts/squares.h"
 #include "kernels/parts/stack.h"
-#include "kernels/parts/tally.h"
 #include "kernels/psnr/psnr.h"
 #include "kernels/schedule.h"
 
@@ -25,7 +25,7 @@ void record_psnr(int sample_bytes, bool rounded, uint32_t words) {
   const U32 height = argument();
   const U32 videos = argument();
   const U32 word = argument();
-  const Tally tally(1);
+  const GroupSums group_sums(1);
 
   const U32 plane = group_id(2);
   const U32 x = (group_id(0) * kAcross + thread_id() % kAcross) * 16;
@@ -45,8 +45,8 @@ void record_psnr(int sample_bytes, bool rounded, uint32_t words) {
     }
   });
   barrier();
-  tally.add(0, total.get());
-  tally.flush(sums, plane * words + word);
+  group_sums.add(0, total.get());
+  group_sums.flush(sums, plane * words + word);
 }
 
 }  // namespace

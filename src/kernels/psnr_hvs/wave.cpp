@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "base/integer.h"
+#include "kernels/parts/group_sums.h"
 #include "kernels/parts/stack.h"
-#include "kernels/parts/tally.h"
 #include "kernels/psnr_hvs/definition.h"
 #include "kernels/psnr_hvs/psnr_hvs.h"
 #include "kernels/schedule.h"
@@ -21,7 +21,7 @@ void record_psnr_hvs(int sample_bytes, int plane) {
   const U32 across = argument();
   const U32 blocks = argument();
   const U32 videos = argument();
-  const Tally tally(2);
+  const GroupSums group_sums(2);
 
   const std::array pictures = {group_id(1) / videos, group_id(1)};
   const U32 block = group_id(0) * kThreads + thread_id();
@@ -38,8 +38,8 @@ void record_psnr_hvs(int sample_bytes, int plane) {
     for (int i = 0; i < 2; ++i) totals[i].set(U32(units[i]));
   });
   barrier();
-  for (int i = 0; i < 2; ++i) tally.add(i, totals[i].get());
-  tally.flush(sums, group_id(1) * PsnrHvs::kWords + 2 * plane);
+  for (int i = 0; i < 2; ++i) group_sums.add(i, totals[i].get());
+  group_sums.flush(sums, group_id(1) * PsnrHvs::kWords + 2 * plane);
 }
 
 }  // namespace

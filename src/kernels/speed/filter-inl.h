@@ -142,7 +142,7 @@ class Decimator {
     weights_ = scratch.take<float>(width_ * geometry_.support);
     for (int k = 0; k < geometry_.support; ++k) {
       for (int i = 0; i < width_; ++i) {
-        const Source& source = geometry_.x.sources[columns_[std::min(i, count - 1)] * geometry_.support + k];
+        const Tap& source = geometry_.x.sources[columns_[std::min(i, count - 1)] * geometry_.support + k];
         indices_[k * width_ + i] = source.index;
         weights_[k * width_ + i] = source.weight;
         source_width_ = std::max(source_width_, source.index + 1);
@@ -155,7 +155,7 @@ class Decimator {
   void add_row(const Signal& signal, int y, Step step) const {
     if (!gathers_) return (geometry_.halved ? read_row<2> : read_row<1>)(signal, y, width_, step);
     const int support = geometry_.support;
-    const Source* rows = &geometry_.y.sources[y * support];
+    const Tap* rows = &geometry_.y.sources[y * support];
     for (int j = 0; j < support; ++j)
       read_row<1>(signal, rows[j].index, source_width_, {zeros_, 1, levels_ + j * source_width_});
     for (int x = 0; x < width_; x += kWidth) {

@@ -42,8 +42,8 @@ float prescaled(const Signal& signal, const Geometry& geometry, int x, int y) {
   const int support = geometry.support;
   float sum = 0;
   float weights = 0;
-  for (const Source& row : std::span(geometry.y.sources).subspan(y * support, support)) {
-    for (const Source& column : std::span(geometry.x.sources).subspan(x * support, support)) {
+  for (const Tap& row : std::span(geometry.y.sources).subspan(y * support, support)) {
+    for (const Tap& column : std::span(geometry.x.sources).subspan(x * support, support)) {
       sum += level(signal, column.index, row.index) * (column.weight * row.weight);
       weights += column.weight * row.weight;
     }

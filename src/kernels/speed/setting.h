@@ -37,7 +37,7 @@ struct Setting {
 };
 
 // One of the samples that make a prescaled sample, along one axis.
-struct Source {
+struct Tap {
   int32_t index;
   float weight;
 };
@@ -45,7 +45,7 @@ struct Source {
 struct Axis {
   int scaled = 0;  // The prescaled size.
   // Geometry::support for each prescaled position.
-  std::vector<Source> sources;
+  std::vector<Tap> sources;
 
   int decimated() const { return scaled / kStep; }
   int blocks() const { return decimated() / kSide; }

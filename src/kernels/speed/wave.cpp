@@ -52,7 +52,7 @@ class Levels {
 // Axis::sources.
 struct Sources {
   std::pair<U32, F32> at(U32 index) const {
-    const std::vector<U32> words = memory.load_words(2, index * sizeof(Source));
+    const std::vector<U32> words = memory.load_words(2, index * sizeof(Tap));
     return {words[0], from_bits(words[1])};
   }
 

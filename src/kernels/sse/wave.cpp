@@ -6,8 +6,8 @@
 #include <fmt/core.h>
 
 #include "base/integer.h"
+#include "kernels/parts/group_sums.h"
 #include "kernels/parts/squares.h"
-#include "kernels/parts/tally.h"
 #include "kernels/schedule.h"
 #include "kernels/sse/sse.h"
 
@@ -25,7 +25,7 @@ void record_sse(int sample_bytes) {
   const Memory slots = Memory::input();
   const Memory sums = Memory::output();
   const U32 size = argument();
-  const Tally tally(1);
+  const GroupSums group_sums(1);
 
   const U32 slot = group_id(1) * 2 * size;
   const U32 start = group_id(0) * kGroupBytes;
@@ -38,8 +38,8 @@ void record_sse(int sample_bytes) {
   const U32 sum = (group_id(1) * group_count(0) + group_id(0)) * kSumBytes;
   when(thread_id() == 0, [&] { sums.store_words(std::array<U32, 2>{0, 0}, sum); });
   barrier();
-  tally.add(0, total.get());
-  tally.flush(sums, sum / 8);
+  group_sums.add(0, total.get());
+  group_sums.flush(sums, sum / 8);
 }
 
 }  // namespace

@@ -6,8 +6,8 @@
 
 #include "base/integer.h"
 #include "kernels/parts/floats.h"
+#include "kernels/parts/group_sums.h"
 #include "kernels/parts/stack.h"
-#include "kernels/parts/tally.h"
 #include "kernels/schedule.h"
 #include "kernels/ssim/ssim.h"
 
@@ -117,7 +117,7 @@ void record_statistics() {
   const U32 videos = argument();
   const U32 words = argument();
   const U32 first_word = argument();
-  const Tally tally(Ssim::kTerms);
+  const GroupSums group_sums(Ssim::kTerms);
 
   const U32 x = group_id(0) * kColumns + thread_id();
   const U32 top = group_id(1) * rows;
@@ -146,8 +146,8 @@ void record_statistics() {
   };
   when(x < across, [&] { for_range(top, min(top + rows + kApron, height), 1, take_row); });
   barrier();
-  for (int term = 0; term < Ssim::kTerms; ++term) tally.add(term, totals[term].get());
-  tally.flush(sums, group_id(2) * words + first_word);
+  for (int term = 0; term < Ssim::kTerms; ++term) group_sums.add(term, totals[term].get());
+  group_sums.flush(sums, group_id(2) * words + first_word);
 }
 
 std::vector<Stack> pyramid(const Ssim& kernel, Schedule& schedule, const Stack& luma, uint32_t count) {

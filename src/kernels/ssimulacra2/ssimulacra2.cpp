@@ -31,13 +31,6 @@ constexpr auto kWeights = std::to_array<Ssimulacra2::Weights>({
     {0, 0, 0, 0.0005130064588990679, 0, 0.00010854057858411537},
 });
 
-// The shares of red and blue in luma.
-std::array<double, 2> luma_shares(Colour::Matrix matrix) {
-  if (matrix == Colour::Matrix::kBt601) return {0.299, 0.114};
-  if (matrix == Colour::Matrix::kBt2020) return {0.2627, 0.0593};
-  return {0.2126, 0.0722};
-}
-
 }  // namespace
 
 Ssimulacra2::Decoding Ssimulacra2::decoding(const Format& format) const {

@@ -7,8 +7,8 @@
 
 #include "base/integer.h"
 #include "kernels/parts/floats.h"
+#include "kernels/parts/group_sums.h"
 #include "kernels/parts/stack.h"
-#include "kernels/parts/tally.h"
 #include "kernels/schedule.h"
 #include "kernels/ssimulacra2/ssimulacra2.h"
 
@@ -64,9 +64,9 @@ struct CellWriter {
 };
 
 // A batch's frames, and the numbers of a Decoding.
-class Source {
+class Frames {
  public:
-  explicit Source(const Format& format) : format_(format) {}
+  explicit Frames(const Format& format) : format_(format) {}
 
   Cell still(const Place& at) const {
     Cell cell;
@@ -154,7 +154,7 @@ class Source {
 
 void record_first_scale(const Format& format, bool still) {
   const CellWriter writer;
-  const Source source(format);
+  const Frames source(format);
   writer.write([&](const Place& at) { return still ? source.still(at) : source.video(at); });
 }
 
@@ -192,15 +192,16 @@ class Strip {
   }
 
   void sum() const {
-    const Tally tally(Ssimulacra2::kChannelWords);
+    const GroupSums group_sums(Ssimulacra2::kChannelWords);
     for_range(top_, min(top_ + Ssimulacra2::kRun, height_), kStepRows, [&](U32 y) { advance(y); });
     const Bool counts = thread_id() - kRadius < kStripColumns && x_ < width_;
     for (int sum = 0; sum < Ssimulacra2::kSums; ++sum) {
       if (maps_ != Maps::kAll && sum % Ssimulacra2::kFourthPowers == Ssimulacra2::kStructure) continue;
       int word = sum * Ssimulacra2::kLimbs;
-      for (const I32 limb : limbs<I32>(select(counts, run_[sum].get(), 0.0F))) tally.add(word++, U32(limb));
+      for (const I32 limb : limbs<I32>(select(counts, run_[sum].get(), 0.0F)))
+        group_sums.add(word++, U32(limb));
     }
-    tally.flush(sums_, first_word_ + pair_ * words_ + channel_ * Ssimulacra2::kChannelWords);
+    group_sums.flush(sums_, first_word_ + pair_ * words_ + channel_ * Ssimulacra2::kChannelWords);
   }
 
  private:
@@ -314,7 +315,7 @@ class Side {
         const int stored = plane % format.planes();
         arguments.add(from_first(distorted_ ? schedule_.distorted(stored) : schedule_.reference(stored), 1));
       }
-      Source::pass(decoding_, arguments);
+      Frames::pass(decoding_, arguments);
     } else {
       arguments.add(from_first(planes(linear_[scale % 2], scale), kChannels));
     }

@@ -7,8 +7,8 @@
 
 #include <fmt/core.h>
 
+#include "kernels/parts/group_sums.h"
 #include "kernels/parts/pacer.h"
-#include "kernels/parts/tally.h"
 #include "kernels/parts/tile.h"
 #include "kernels/parts/videos.h"
 #include "kernels/vif/definition.h"
@@ -37,7 +37,7 @@ struct Variant {
 
   bool is_last() const { return scale == Vif::kScales - 1; }
   // At least what the program takes: a column of two tiles of samples, three of words and the shrinker's for
-  // each thread, and then padding and the tally. At most 54 KiB for 256 threads, and 15 KiB for 64.
+  // each thread, and then padding and the group_sums. At most 54 KiB for 256 threads, and 15 KiB for 64.
   size_t local_bytes() const {
     const int samples = (Tile::kRows + 2 * vif::kFilters[scale].radius) * (depth > 8 ? 2 : 1);
     return threads * (2 * samples + 14 * Tile::kRows) + 3 * 64 * Tile::kRows +
@@ -147,7 +147,7 @@ class ScaleProgram {
       when(plane + 1 < (frame + 1) * videos_, [&] { dis_samples_.fetch(dis_, plane + 1); });
       add_statistic(pixels);
       const uint32_t words = Vif::kNumerator + variant_.limits;
-      tally_.flush(sums_, (plane * Vif::kScales + variant_.scale) * words);
+      group_sums_.flush(sums_, (plane * Vif::kScales + variant_.scale) * words);
     });
   }
 
@@ -227,12 +227,12 @@ class ScaleProgram {
     for (int i = 0; i < Tile::kRun; ++i) {
       flat_variance += U64(select(tile_.inside > i && pixels[i].a < vif::kNoise, U32(pixels[i].b), U32(0)));
     }
-    tally_.add(Vif::kFlatCount, flat_count_);
-    tally_.add(Vif::kFlatVariance, flat_variance);
-    tally_.add(Vif::kDenominator, denominator_);
+    group_sums_.add(Vif::kFlatCount, flat_count_);
+    group_sums_.add(Vif::kFlatVariance, flat_variance);
+    group_sums_.add(Vif::kDenominator, denominator_);
     const Line numerators = vif::sum_information(pixels, limits_, table_, pacer_);
     for (size_t i = 0; i < numerators.size(); ++i)
-      tally_.add(static_cast<int>(Vif::kNumerator + i), numerators[i]);
+      group_sums_.add(static_cast<int>(Vif::kNumerator + i), numerators[i]);
   }
 
   const Variant variant_;
@@ -252,7 +252,7 @@ class ScaleProgram {
   const TileWords means_{tile_};
   const TileWords squares_{tile_};
   const TileWords crosses_{tile_};
-  const Tally tally_{static_cast<int>(Vif::kNumerator + variant_.limits)};
+  const GroupSums group_sums_{static_cast<int>(Vif::kNumerator + variant_.limits)};
 
   // Of this thread's run.
   Line ref_means_;

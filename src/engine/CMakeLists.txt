@@ -1,0 +1,1 @@
+isobit_layer(engine USES fabric kernels)

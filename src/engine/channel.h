@@ -1,0 +1,79 @@
+// One batch's path through a device: its own queue and buffers, from frames to sums. Several channels in
+// flight overlap one batch's uploads with another's kernels.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/thread_pool.h"
+#include "engine/loader.h"
+#include "kernels/kernel.h"
+#include "kernels/schedule.h"
+
+namespace isobit::engine {
+
+using KernelList = std::vector<const kernels::Kernel*>;
+
+// For each kernel, the device as its variant sees it. A view that is null or missing is the device itself.
+using Tunings = std::vector<std::shared_ptr<fabric::Device>>;
+
+// One channel uploads while one computes and the host fills the third.
+inline constexpr size_t kChannels = 3;
+// Sixteen pairs of 1080p frames fill an H100 even at the coarsest scales.
+inline constexpr uint32_t kBatchPixels = 32 * 1920 * 1080;
+
+// The shape that holds what these kernels read.
+kernels::BatchShape shape_for(const KernelList& kernels, const Format& format, int frames, int videos);
+
+// Whether every buffer that these kernels need for that shape is within the limits, and all within `budget`.
+bool fits(const KernelList& kernels, const kernels::BatchShape& shape, const wave::Limits& limits,
+          size_t budget);
+
+// The frames of a batch: as many as have that many luma samples (or kBatchPixels for 0), and as fit.
+int batch_frames(const fabric::DeviceInfo& device, const KernelList& kernels, kernels::BatchShape shape,
+                 uint32_t pixels);
+
+// Any call may throw DeviceError.
+class Channel {
+ public:
+  // The device, kernels and pool must outlive the channel.
+  Channel(fabric::Device& device, const KernelList& kernels, const kernels::BatchShape& capacity,
+          ThreadPool& pool, Tunings tunings = {});
+
+  // Queues the frames of consecutive jobs that have equal counts of videos. They must live until wait(),
+  // or until a mark() made after this has passed. After a TimeoutError the channel is as it was.
+  void load(std::span<const Job> jobs);
+  // Queues the kernels over what was loaded.
+  void launch();
+  // A fence behind what has been queued.
+  std::shared_ptr<const fabric::Fence> mark() { return queue_->mark(); }
+  void wait() { queue_->wait(); }
+  // After wait(): each job's Sums in turn.
+  std::span<const uint64_t> sums(size_t kernel) const;
+
+ private:
+  using Buffers = std::vector<std::unique_ptr<fabric::Buffer>>;
+
+  struct Step {
+    const kernels::Kernel* kernel;
+    fabric::Device* tuning;
+    Buffers buffers;  // From BufferId::kSums on.
+    Bytes sums;
+  };
+
+  void launch_step(const Step& step);
+  size_t words(const Step& step) const {
+    return shape_.frames * step.kernel->total_words(shape_.format, shape_.videos);
+  }
+
+  Tunings tunings_;
+  kernels::BatchShape shape_;  // Of what was loaded.
+  Loader loader_;
+  std::vector<Step> steps_;
+  // Last, so that it waits for its commands before the memory goes.
+  std::unique_ptr<fabric::Queue> queue_;
+};
+
+}  // namespace isobit::engine

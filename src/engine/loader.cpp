@@ -1,0 +1,180 @@
+#include "engine/loader.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+
+namespace isobit::engine {
+namespace {
+
+// Some rows of a plane, and where they are staged.
+struct Strip {
+  static constexpr int kRows = 64;
+
+  void copy() const {
+    const Plane& rows = picture->planes[plane];
+    for (int y = top; y < std::min(top + kRows, rows.height); ++y) {
+      stream_copy(to + y * pitch, rows.row<std::byte>(y), picture->format.row_bytes(plane));
+    }
+    finish_streaming();
+  }
+
+  const Picture* picture;
+  int plane;
+  int top;
+  std::byte* to;
+  size_t pitch;
+};
+
+// Null for a frame on the device.
+const Frame* host_frame_of(const AnyFrame& frame) {
+  const auto* foreign = std::get_if<std::shared_ptr<ForeignFrame>>(&frame);
+  return foreign != nullptr ? &(*foreign)->source() : std::get_if<Frame>(&frame);
+}
+
+}  // namespace
+
+std::unique_ptr<fabric::Buffer> allocate_buffer(fabric::Device& device, size_t size) {
+  if (const size_t limit = device.info().limits.buffer_bytes; size > limit) {
+    throw DeviceError("one frame's work needs a buffer of {} bytes, and a program reaches only {}", size,
+                      limit);
+  }
+  return device.allocate(size);
+}
+
+Bytes allocate_transfer(fabric::Device& device, size_t size) {
+  const Bytes pinned = device.allocate_pinned(size);
+  return pinned ? pinned : allocate_aligned(size);
+}
+
+void enqueue(fabric::Device& device, fabric::Queue& queue, const kernels::Launch& launch,
+             std::span<const fabric::Buffer* const> buffers) {
+  std::vector<const fabric::Buffer*> bound;
+  for (const kernels::BufferId id : launch.arguments.buffers)
+    bound.push_back(buffers[static_cast<size_t>(id)]);
+  queue.launch(device.load(*launch.program), launch.grid, bound, launch.arguments.scalars);
+}
+
+Loader::Loader(fabric::Device& device, const kernels::BatchShape& capacity, ThreadPool& pool)
+    : device_(device),
+      pool_(pool),
+      shape_(capacity),
+      layout_(capacity.layout()),
+      reference_(allocate_buffer(device, capacity.reference_bytes())),
+      distorted_(allocate_buffer(device, capacity.distorted_bytes())) {}
+
+std::vector<Loader::Slot> Loader::assign_slots(std::span<const Job> jobs) const {
+  std::vector<Slot> slots;
+  const auto add = [&](const fabric::Buffer& buffer, const AnyFrame& frame) {
+    const bool follows = !slots.empty() && slots.back().buffer == &buffer;
+    Slot slot{&frame, &buffer, follows ? slots.back().offset + layout_.size : 0, conversion_of(frame)};
+    slot.planes = slot.conversion ? slot.conversion->source_planes() : shape_.planes;
+    slot.host = host_frame_of(frame);
+    if (slot.host != nullptr)
+      slot.bytes = {slot.host->picture.luma().data, FrameLayout(slot.host->picture.format, slot.planes).size};
+    slots.push_back(slot);
+  };
+  const Job& first = jobs.front();
+  for (int back = shape_.history; back > 0; --back) add(*reference_, first.earlier[back - 1]);
+  for (const Job& job : jobs) add(*reference_, job.reference);
+  const size_t videos = first.distorted.size();
+  for (int back = shape_.distorted_history; back > 0; --back) {
+    for (const AnyFrame& frame : std::span(first.earlier_distorted).subspan((back - 1) * videos, videos))
+      add(*distorted_, frame);
+  }
+  for (const Job& job : jobs) {
+    for (const AnyFrame& frame : job.distorted) add(*distorted_, frame);
+  }
+  return slots;
+}
+
+// Copies the frames that the device cannot read into memory that it can, on all threads. Where it shares
+// memory with the host, those that need no conversion go straight to their places.
+void Loader::stage(std::span<Slot> slots) {
+  const auto is_pageable = [](const Slot& slot) { return slot.host != nullptr && !slot.host->pinned; };
+  const auto is_direct = [](const Slot& slot) { return slot.buffer->mapped() && !slot.conversion; };
+  size_t size = 0;
+  for (const Slot& slot : slots) size += is_pageable(slot) && !is_direct(slot) ? slot.bytes.size() : 0;
+  if (size > staging_size_) {
+    staging_ = allocate_transfer(device_, size);
+    staging_size_ = size;
+  }
+  std::vector<Strip> strips;
+  std::byte* next = staging_.get();
+  for (Slot& slot : slots) {
+    if (!is_pageable(slot)) continue;
+    const Picture& picture = slot.host->picture;
+    const FrameLayout layout(picture.format, slot.planes);
+    std::byte* to = is_direct(slot) ? slot.buffer->mapped() + slot.offset : next;
+    for (int plane = 0; plane < slot.planes; ++plane) {
+      for (int top = 0; top < picture.planes[plane].height; top += Strip::kRows) {
+        strips.push_back({&picture, plane, top, to + layout.offset[plane], layout.pitch[plane]});
+      }
+    }
+    slot.bytes = {next, is_direct(slot) ? 0 : layout.size};
+    next += slot.bytes.size();
+  }
+  pool_.parallel_for(strips.size(), [&](size_t index) { strips[index].copy(); });
+}
+
+// Buffers can be replaced only before any command names them.
+void Loader::reserve_for_conversions(fabric::Queue& queue, std::span<const Slot> slots) {
+  const auto reserve = [&](std::unique_ptr<fabric::Buffer>& buffer, size_t size) {
+    if (!buffer || buffer->size() < size) buffer = allocate_buffer(device_, size);
+  };
+  std::erase_if(tables_, [](const auto& entry) { return entry.first.use_count() == 1; });
+  for (const Slot& slot : slots) {
+    if (!slot.conversion) continue;
+    const kernels::Conversion& conversion = *slot.conversion;
+    reserve(unconverted_, FrameLayout(conversion.from(), slot.planes).size);
+    reserve(conversion_scratch_, conversion.scratch_bytes());
+    if (std::unique_ptr<fabric::Buffer>& table = tables_[slot.conversion]; !table) {
+      reserve(table, conversion.table().size());
+      queue.upload(*table, 0, conversion.table());
+    }
+  }
+}
+
+void Loader::convert(fabric::Queue& queue, const Slot& slot) {
+  using kernels::BufferId;
+  const auto& conversion = slot.conversion;
+  const std::array<const fabric::Buffer*, 4> buffers = {unconverted_.get(), slot.buffer,
+                                                        tables_[conversion].get(), conversion_scratch_.get()};
+  if (slot.host != nullptr) {
+    queue.upload(*unconverted_, 0, slot.bytes);
+  } else {
+    const Unpacking unpacking{&std::get<DeviceFrame>(*slot.frame), unconverted_.get(), 0, slot.planes};
+    unpack_on_device(device_, queue, {&unpacking, 1});
+  }
+  for (const kernels::Launch& launch : conversion->wave(
+           {BufferId{0}, 0, BufferId{1}, static_cast<uint32_t>(slot.offset), BufferId{2}, BufferId{3}})) {
+    enqueue(device_, queue, launch, buffers);
+  }
+}
+
+void Loader::load(fabric::Queue& queue, std::span<const Job> jobs) {
+  std::vector<Slot> slots = assign_slots(jobs);
+  for (const Slot& slot : slots) {
+    if (slot.host == nullptr) wait_until_ready(queue, std::get<DeviceFrame>(*slot.frame));
+  }
+  stage(slots);
+  reserve_for_conversions(queue, slots);
+  queue.set_independent(true);
+  std::vector<Unpacking> resident;
+  for (const Slot& slot : slots) {
+    if (slot.conversion) continue;
+    if (slot.host == nullptr) {
+      resident.push_back({&std::get<DeviceFrame>(*slot.frame), slot.buffer, slot.offset, slot.planes});
+    } else if (!slot.bytes.empty()) {
+      queue.upload(*slot.buffer, slot.offset, slot.bytes);
+    }
+  }
+  unpack_on_device(device_, queue, resident);
+  queue.set_independent(false);
+  for (const Slot& slot : slots) {
+    if (slot.conversion) convert(queue, slot);
+  }
+}
+
+}  // namespace isobit::engine

@@ -1,0 +1,1 @@
+isobit_layer(measure USES score)

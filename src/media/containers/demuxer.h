@@ -1,0 +1,73 @@
+// The packets of a container's main video stream, and the signs that the container is cut or damaged.
+#pragma once
+
+#include <exception>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "media/containers/declared_size.h"
+#include "media/containers/display_tags.h"
+#include "media/containers/input.h"
+#include "media/ffmpeg.h"
+
+namespace isobit::media {
+
+// FFmpeg sees the input's bytes and its extension. It never sees its name, and can open nothing else.
+class Demuxer {
+ public:
+  Demuxer(Input& input, const std::string& extension);
+  Demuxer(const Demuxer&) = delete;
+
+  const AVStream& stream() const { return *stream_; }
+  // As in StreamInfo.
+  double frame_rate() const;
+  int64_t frames() const;
+  // Those of the container, or failing them the turn that the first frame asks for.
+  DisplayTags display_tags(const AVFrame& first) const;
+  AVRational sample_aspect(AVFrame& frame) const;
+  // Nothing where FFmpeg has no time, or has made one up.
+  std::optional<double> seconds(int64_t time) const;
+  std::optional<double> seconds(const AVFrame& frame) const { return seconds(frame.best_effort_timestamp); }
+
+  // Valid until the next call. Null at the end. Damage goes to Input::damaged().
+  const AVPacket* next();
+  // Moves to a key frame at about that time, or before it.
+  bool seek(double seconds);
+
+ private:
+  // An error that the demuxer logged and then recovered from, by skipping data.
+  struct Fault {
+    std::string cause;
+    int64_t position;
+  };
+
+  static int read_bytes(void* self, uint8_t* data, int count);
+  static int64_t seek_bytes(void* self, int64_t offset, int whence);
+
+  void open(const std::string& extension);
+  void choose_stream();
+  bool is_format(std::string_view name) const;
+  // Throws what the input threw under the call that has just returned, and notes what that call logged.
+  void review(const LogScope& log);
+  bool is_cut_short() const;
+  void check_end(int code, const LogScope& log);
+  void damaged(const std::string& cause);
+
+  Input& input_;
+  DeclaredSize declared_size_;
+  std::vector<DisplayTags> track_tags_;
+  std::exception_ptr input_failure_;
+  Owned<AVIOContext> io_;
+  Owned<AVFormatContext> format_;
+  Owned<AVPacket> packet_;
+  AVStream* stream_ = nullptr;
+  std::optional<Fault> fault_;
+  bool needs_key_ = false;
+  bool ended_ = false;
+  int64_t packets_ = 0;        // Those handed on that will be shown.
+  int64_t last_position_ = 0;  // Of the last one that had a position.
+};
+
+}  // namespace isobit::media

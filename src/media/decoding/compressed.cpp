@@ -1,0 +1,165 @@
+// Turns a decoder's frames into pictures as a player shows them.
+#include "media/decoding/compressed.h"
+
+#include <tuple>
+#include <utility>
+
+#include "base/shortage.h"
+#include "media/decoding/decoding.h"
+#include "media/geometry.h"
+#include "media/input_source.h"
+
+namespace isobit::media {
+namespace {
+
+StoredPlanes planes_of(const AVFrame& decoded) {
+  StoredPlanes stored;
+  for (size_t plane = 0; plane < stored.size(); ++plane) {
+    stored[plane] = {reinterpret_cast<const std::byte*>(decoded.data[plane]), decoded.linesize[plane]};
+  }
+  return stored;
+}
+
+bool can_wrap(const AVFrame& decoded, const Format& format) {
+  for (int plane = 0; plane < format.planes(); ++plane) {
+    const uintptr_t alignment = reinterpret_cast<uintptr_t>(decoded.data[plane]) | decoded.linesize[plane];
+    if (decoded.linesize[plane] < 0 || alignment % format.sample_bytes() != 0) return false;
+  }
+  return true;
+}
+
+class CompressedSource final : public InputSource {
+ public:
+  CompressedSource(std::unique_ptr<Input> input, const std::string& extension, const OpenOptions& options)
+      : InputSource(std::move(input), options), decoding_(*input_, extension, options) {
+    describe(decoding_.first());
+  }
+
+  std::optional<Sketch> sketch() override { return decoding_.sketch(); }
+  int64_t skip(int64_t frames) override { return index_ = decoding_.skip(frames); }
+
+  void accelerate(const Acceleration& acceleration) override {
+    decoding_.accelerate(acceleration, info_,
+                         orientation_.moves() ? std::optional("it must be turned") : std::nullopt);
+  }
+
+  bool seek(const Landmark& landmark) override {
+    index_ = landmark.frame;
+    return decoding_.seek(landmark);
+  }
+
+ private:
+  void describe(AVFrame& first) {
+    Format format = stored_format(first);
+    tags_ = decoding_.demuxer().display_tags(first);
+    info_.compressed = true;
+    info_.pixel_format = layout_.name;
+    info_.frame_rate = decoding_.demuxer().frame_rate();
+    info_.frames = decoding_.demuxer().frames();
+    info_.stated.matrix = first.colorspace != AVCOL_SPC_UNSPECIFIED;
+    info_.stated.transfer = first.color_trc != AVCOL_TRC_UNSPECIFIED;
+    note_layout(layout_);
+    if (const Window window = window_of(format); window != Window::whole(format)) {
+      info_.conversions.push_back(describe_crop(format, window) + " by its tag");
+      format.width = window.width;
+      format.height = window.height;
+    }
+    if (tags_.matrix) {
+      const auto turn = std::apply(Orientation::of_matrix, *tags_.matrix);
+      if (!turn) info_.warnings.emplace_back("has a rotation tag that is ignored, as it is no right angle");
+      orientation_ = turn.value_or(Orientation{});
+    }
+    if (orientation_.moves()) info_.conversions.push_back(orientation_.describe() + " by its tag");
+    info_.format = orientation_.turn(format);
+    info_.sample_aspect = sample_aspect(first);
+  }
+
+  Format stored_format(const AVFrame& decoded) {
+    check_size(*input_, decoded.width, decoded.height);
+    if (decoded.format != pixel_format_) {
+      std::optional<Layout> layout = layout_of(decoded.format);
+      if (!layout) {
+        input_->fail("the pixel format {} is not supported: {}", name_of(decoded.format), kSupportedFormats);
+      }
+      layout_ = std::move(*layout);
+      pixel_format_ = decoded.format;
+    }
+    Format format = layout_.format(decoded.width, decoded.height);
+    format.colour = colour_of(decoded, format.colour);
+    return format;
+  }
+
+  // A tag for another size is of a crop that the decoder has made, or of frames that have passed.
+  Window window_of(const Format& format) const {
+    const bool applies = tags_.width == format.width && tags_.height == format.height;
+    return applies && tags_.window ? *tags_.window : Window::whole(format);
+  }
+
+  // FFmpeg's versions disagree on what a container's aspect ratio means beside a crop.
+  double sample_aspect(AVFrame& decoded) const {
+    const AVRational ratio =
+        tags_.window ? decoded.sample_aspect_ratio : decoding_.demuxer().sample_aspect(decoded);
+    if (ratio.num <= 0 || ratio.den <= 0) return 0;
+    return av_q2d(orientation_.transpose ? av_inv_q(ratio) : ratio);
+  }
+
+  std::optional<TimedFrame> read_frame(FramePool& pool) override {
+    Decoded decoded = decoding_.next(index_);
+    if (!decoded.frame) return std::nullopt;
+    const Format format = stored_format(*decoded.frame);
+    TimedFrame timed{.seconds = decoding_.demuxer().seconds(*decoded.frame),
+                     .sample_aspect = sample_aspect(*decoded.frame),
+                     .bytes = decoded.bytes,
+                     .interlaced = is_interlaced(*decoded.frame),
+                     .fallback = decoding_.take_fallback()};
+    if (decoded.on_device) {
+      timed.on_device = std::make_shared<engine::DeviceFrame>(crop(*decoded.on_device, window_of(format)));
+      timed.frame.picture.format = timed.on_device->format;
+    } else {
+      present(std::move(decoded.frame), format, pool, timed);
+    }
+    return timed;
+  }
+
+  void present(Owned<AVFrame> decoded, const Format& format, FramePool& pool, TimedFrame& timed) {
+    const StoredPlanes stored = planes_of(*decoded);
+    timed.translucent = !layout_.is_opaque(stored, format.width, format.height);
+    if (layout_.is_planar() && can_wrap(*decoded, format)) {
+      timed.frame = wrap(std::move(decoded), format);
+    } else {
+      timed.frame = spare_.take(pool, format);
+      layout_.unpack(stored, wanted_planes(format), timed.frame);
+    }
+    timed.frame = crop(std::move(timed.frame), window_of(format));
+    check_depth(timed.frame.picture);
+    if (orientation_.moves()) {
+      Frame turned = spare_turned_.take(pool, orientation_.turn(timed.frame.picture.format));
+      orientation_.turn(timed.frame.picture, wanted_planes(format), turned);
+      timed.frame = std::move(turned);
+    }
+  }
+
+  Decoding decoding_;
+  Layout layout_;
+  int pixel_format_ = AV_PIX_FMT_NONE;
+  DisplayTags tags_;
+  Orientation orientation_;
+  SparePool spare_turned_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_compressed(std::unique_ptr<Input> input, const std::string& extension,
+                                        const OpenOptions& options) {
+  if (const std::string reason = why_no_ffmpeg(); !reason.empty()) {
+    // The loader gives no number for its error, and two of its messages speak of mapping.
+    if (reason.find(" map ") != std::string::npos) {
+      throw MemoryError(fmt::format("{}: cannot load FFmpeg's libraries, probably for lack of memory: {}",
+                                    input->name(), reason.substr(0, reason.find(';'))));
+    }
+    input->fail("anything but Y4M and raw video needs FFmpeg's libraries: {}", reason);
+  }
+  return std::make_unique<CompressedSource>(std::move(input), extension, options);
+}
+
+}  // namespace isobit::media

@@ -1,0 +1,146 @@
+#include "media/decoding/decoder.h"
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
+#include "base/shortage.h"
+#include "media/hardware/hardware.h"
+
+namespace isobit::media {
+namespace {
+
+// FFmpeg advises no more, and each holds frames of its own.
+constexpr int kMaxDecoderThreads = 16;
+// More packets than any decoder takes ahead of a frame.
+constexpr size_t kMaxLead = 256;
+
+// Only AV1 defines its grain exactly. That of other codecs differs between FFmpeg's versions.
+void set_film_grain(const Input& input, AVCodecContext& codec, bool wanted) {
+  const bool av1 = codec.codec_id == AV_CODEC_ID_AV1;
+  if (av1 && wanted) return;
+  if (av1 && std::string_view(codec.codec->name) != "libdav1d") {
+    input.fail("--no-film-grain needs an FFmpeg that decodes AV1 with libdav1d");
+  }
+  codec.export_side_data |= AV_CODEC_EXPORT_DATA_FILM_GRAIN;
+}
+
+}  // namespace
+
+Owned<AVCodecContext> open_codec(Input& input, const AVStream& stream, const CodecOptions& options,
+                                 HardwareSession* session) {
+  const AVCodecParameters& parameters = *stream.codecpar;
+  const char* name = av().avcodec_get_name(parameters.codec_id);
+  const AVCodec* decoder = session != nullptr ? session->find_decoder(parameters.codec_id)
+                                              : av().avcodec_find_decoder(parameters.codec_id);
+  if (decoder == nullptr) input.fail("cannot be decoded: FFmpeg has no decoder for its codec ({})", name);
+
+  const LogScope log;
+  Owned<AVCodecContext> codec = own(av().avcodec_alloc_context3(decoder));
+  if (av().avcodec_parameters_to_context(codec.get(), &parameters) < 0) throw std::bad_alloc();
+  codec->pkt_timebase = stream.time_base;
+  // How damage is concealed depends on the timing of the threads.
+  codec->thread_count = input.allows_damage() ? 1 : std::min(options.threads, kMaxDecoderThreads);
+  // Without UNALIGNED, how much is cropped on the left depends on the processor's vectors.
+  codec->flags |= AV_CODEC_FLAG_BITEXACT | AV_CODEC_FLAG_UNALIGNED;
+  // The older codecs leave the inverse transform open, and the default differs between processors.
+  codec->idct_algo = FF_IDCT_SIMPLE;
+  // These two pass over errors unless told to stop; others mark what they conceal. EXPLODE is not for
+  // all: it refuses H.264 that starts in an open GOP, and aborts FFmpeg 5.1's threaded MPEG-4 decoder.
+  const bool explode = parameters.codec_id == AV_CODEC_ID_HEVC || parameters.codec_id == AV_CODEC_ID_MJPEG;
+  codec->err_recognition = AV_EF_CRCCHECK | (explode && !input.allows_damage() ? AV_EF_EXPLODE : 0);
+  if (session != nullptr) {
+    // Each further thread would take one of NVDEC's 32 surfaces, and only parse headers.
+    codec->thread_count = 1;
+    // FFmpeg marks nothing as concealed here, and the CPU takes over what is refused.
+    codec->err_recognition |= AV_EF_EXPLODE;
+    // FFmpeg cannot crop a surface on the left or at the top. Grain is reported and not added.
+    codec->apply_cropping = 0;
+    codec->export_side_data |= AV_CODEC_EXPORT_DATA_FILM_GRAIN;
+    session->attach(*codec);
+  } else {
+    set_film_grain(input, *codec, options.film_grain);
+  }
+  if (const int code = av().avcodec_open2(codec.get(), decoder, nullptr); code < 0) {
+    if (session == nullptr && (code == AVERROR(ENOMEM) || code == AVERROR(EAGAIN)))
+      throw MemoryError(input.name() +
+                        ": cannot start its decoder: out of memory, or at the limit of threads");
+    input.fail("cannot be decoded as {}: {}", name, log.cause(code));
+  }
+  return codec;
+}
+
+bool is_interlaced(const AVFrame& frame) {
+#ifdef AV_FRAME_FLAG_INTERLACED
+  return (frame.flags & AV_FRAME_FLAG_INTERLACED) != 0;
+#else
+  return frame.interlaced_frame != 0;
+#endif
+}
+
+bool is_concealed(const AVFrame& frame) {
+  return frame.decode_error_flags != 0 || (frame.flags & AV_FRAME_FLAG_CORRUPT) != 0;
+}
+
+int reorder_delay(const AVCodecContext& codec) {
+  return codec.codec_id == AV_CODEC_ID_H264 ? codec.has_b_frames : 0;
+}
+
+Decoder::Decoder(Input& input, Demuxer& demuxer, const CodecOptions& options)
+    : input_(input), demuxer_(demuxer), codec_(open_codec(input, demuxer.stream(), options, nullptr)) {}
+
+int Decoder::receive(AVFrame& frame) {
+  int code = 0;
+  while ((code = av().avcodec_receive_frame(codec_.get(), &frame)) == AVERROR(EAGAIN)) {
+    const AVPacket* packet = demuxer_.next();
+    if (packet != nullptr) {
+      ledger_.add(*packet);
+      watch_.count_packet(*codec_);
+    }
+    code = av().avcodec_send_packet(codec_.get(), packet);
+    if (code < 0) break;
+  }
+  return code;
+}
+
+Decoded Decoder::next(int64_t index) {
+  Owned<AVFrame> frame = own(av().av_frame_alloc());
+  // A decoder that fails this often without taking a packet will not recover.
+  constexpr int kMaxFailures = 100;
+  for (int failures = 0; failures < kMaxFailures; ++failures) {
+    const LogScope log;
+    const size_t sent = ledger_.size();
+    const int code = receive(*frame);
+    const int64_t bytes = code == 0 ? ledger_.claim(frame->pts) : 0;
+    // A packet's damage counts from the first frame that may depend on it, however far the threads have run
+    // ahead. That frame may be shown before the packet's own, hence "near". Without times, it counts at once.
+    const bool has_place = code == 0 ? frame->pts != AV_NOPTS_VALUE : code != AVERROR_EOF;
+    const bool concealed = watch_.take(has_place ? ledger_.size() : 0);
+    if (concealed || (code == 0 && is_concealed(*frame)))
+      input_.damaged("damaged near frame {}: the decoder had to conceal errors", index);
+    if (code == 0) return {std::move(frame), nullptr, bytes};
+    if (code == AVERROR_EOF) break;
+    input_.damaged("damaged near frame {}, which cannot be decoded: {}", index, log.cause(code));
+    if (ledger_.size() > sent) failures = 0;
+  }
+  return {};
+}
+
+// It claims no packet that the decoder may not have been sent yet, so the threads change nothing.
+int64_t ByteLedger::claim(int64_t time) {
+  size_t count = !unclaimed_.empty() && unclaimed_.front().time == AV_NOPTS_VALUE ? 1 : 0;
+  for (size_t i = 0; i < std::min(unclaimed_.size(), kMaxLead); ++i) {
+    if (unclaimed_[i].time != AV_NOPTS_VALUE && unclaimed_[i].time == time) count = i + 1;
+  }
+  int64_t bytes = 0;
+  for (; count > 0; --count, unclaimed_.pop_front()) bytes += unclaimed_.front().bytes;
+  return bytes;
+}
+
+void Decoder::restart() {
+  av().avcodec_flush_buffers(codec_.get());
+  ledger_ = {};
+  watch_.take();
+}
+
+}  // namespace isobit::media

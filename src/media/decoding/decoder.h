@@ -1,0 +1,73 @@
+// The decoded pictures of a container's main video stream, and the signs that they are damaged.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+
+#include "media/containers/demuxer.h"
+#include "media/ffmpeg.h"
+#include "media/source.h"
+
+namespace isobit::media {
+
+class HardwareSession;
+
+struct CodecOptions {
+  int threads = 1;
+  bool film_grain = true;
+};
+
+// A decoder in bit-exact mode. The session, which may be null, must outlive it.
+Owned<AVCodecContext> open_codec(Input& input, const AVStream& stream, const CodecOptions& options,
+                                 HardwareSession* session);
+
+bool is_interlaced(const AVFrame& frame);
+bool is_concealed(const AVFrame& frame);
+// How many frames a decoder of H.264 holds back to reorder them. 0 for other codecs, which never guess it.
+int reorder_delay(const AVCodecContext& codec);
+
+struct Decoded {
+  Owned<AVFrame> frame{};  // It has no samples if they are on a device.
+  std::shared_ptr<const engine::DeviceFrame> on_device{};
+  int64_t bytes = 0;  // Of the packets that it took to reach this frame from the one before.
+};
+
+// Shares out the sizes of the packets among the frames. How far decoding runs ahead changes nothing.
+class ByteLedger {
+ public:
+  void add(const AVPacket& packet) { unclaimed_.push_back({packet.pts, packet.size}); }
+  int64_t claim(int64_t time);  // A frame's.
+  size_t size() const { return unclaimed_.size(); }
+
+ private:
+  struct Sent {
+    int64_t time;
+    int bytes;
+  };
+
+  std::deque<Sent> unclaimed_;
+};
+
+// Takes any stream, and defines what its frames are.
+class Decoder {
+ public:
+  Decoder(Input& input, Demuxer& demuxer, const CodecOptions& options);
+
+  // No frame at the end. Damage goes to Input::damaged(), as that of frame `index`.
+  Decoded next(int64_t index);
+  // After the demuxer has moved.
+  void restart();
+  const AVCodecContext& codec() const { return *codec_; }
+
+ private:
+  int receive(AVFrame& frame);
+
+  Input& input_;
+  Demuxer& demuxer_;
+  ConcealmentWatch watch_;
+  Owned<AVCodecContext> codec_;
+  ByteLedger ledger_;
+};
+
+}  // namespace isobit::media

@@ -1,0 +1,178 @@
+#include "media/decoding/decoding.h"
+
+#include <vector>
+
+#include "base/error.h"
+#include "media/hardware/acceleration.h"
+#include "media/hardware/trial.h"
+
+namespace isobit::media {
+namespace {
+
+// Of a lone decoder that has skipped ahead.
+constexpr size_t kFramesAhead = 2;
+
+}  // namespace
+
+Frame wrap(Owned<AVFrame> decoded, const Format& format) {
+  Frame frame;
+  frame.picture.format = format;
+  for (int plane = 0; plane < format.planes(); ++plane) {
+    frame.picture.planes[plane] = {reinterpret_cast<const std::byte*>(decoded->data[plane]),
+                                   decoded->linesize[plane], format.plane_width(plane),
+                                   format.plane_height(plane)};
+  }
+  frame.owner = std::move(decoded);
+  return frame;
+}
+
+Decoding::Decoding(Input& input, std::string extension, const OpenOptions& options)
+    : input_(input),
+      extension_(std::move(extension)),
+      pool_(options.pool),
+      codec_{pool_ != nullptr ? pool_->size() : 1, options.film_grain},
+      demuxer_(std::make_unique<Demuxer>(input, extension_)) {
+  start_decoder();
+}
+
+void Decoding::start_decoder() {
+  decoder_ = std::make_unique<Decoder>(input_, *demuxer_, codec_);
+  if (!ready_.emplace_back(decoder_->next(0)).frame) input_.fail("has no frames");
+}
+
+std::optional<Sketch> Decoding::sketch() {
+  if (!sketcher_) {
+    if (input_.allows_damage() || !Sketcher::knows(decoder_->codec().codec_id, first())) return std::nullopt;
+    const Sketcher::Start start = {first().pts, decoder_->codec().has_b_frames};
+    rewind();
+    sketcher_ = std::make_unique<Sketcher>(*demuxer_, start);
+  }
+  return sketcher_->next();
+}
+
+int64_t Decoding::skip(int64_t frames) {
+  if (sketcher_) entry_ = sketcher_->entry_within(frames);
+  return entry_ ? entry_->frame + 1 : 0;
+}
+
+void Decoding::accelerate(const Acceleration& acceleration, const StreamInfo& info,
+                          std::optional<std::string> obstacle) try {
+  if (sketcher_) {
+    rewind();
+    start_decoder();
+  }
+  const AVCodecID codec = decoder_->codec().codec_id;
+  const Look look(first(), reorder_delay(decoder_->codec()));
+  const std::optional<std::string> why_one = why_one_decoder(input_, codec, first());
+  if (const std::optional<Layout> layout = layout_of(look.pixel_format); layout && acceleration.hardware) {
+    Format format = layout->format(look.width, look.height);
+    format.colour = colour_of(first(), format.colour);
+    if (!obstacle) obstacle = why_one ? why_one : why_not_on_hardware(acceleration, codec, *layout, format);
+    if (!obstacle) {
+      start_on_hardware(look, acceleration, format);
+      if (entry_) start_at_entry(*entry_, look, runs_on_hardware(acceleration, format, codec_));
+      return;
+    }
+    if (acceleration.insists)
+      fallback_ = fmt::format("{} is decoded on the CPU, since {}", input_.name(), *obstacle);
+  }
+  const RunDecoder::Options options = runs_on_cpu(acceleration, codec, info, codec_);
+  const bool several = !why_one && options.decoders > 1;
+  if (entry_)
+    return start_at_entry(*entry_, look, several ? options : RunDecoder::Options{1, kFramesAhead, codec_});
+  if (several) start_runs(look, options);
+} catch (const Cancelled&) {
+  throw;
+} catch (const Error& error) {
+  fall_back(entry_ ? entry_->frame + 1 : 0, error.what());
+}
+
+void Decoding::rewind() {
+  ready_.clear();
+  sketcher_.reset();
+  runs_.reset();
+  decoder_.reset();
+  input_.seek(0);
+  demuxer_ = std::make_unique<Demuxer>(input_, extension_);
+}
+
+void Decoding::start_runs(const Look& look, const RunDecoder::Options& options) {
+  rewind();
+  runs_ = std::make_unique<RunDecoder>(input_, *demuxer_, look, options);
+}
+
+void Decoding::start_at_entry(const Entry& entry, const Look& look, const RunDecoder::Options& options) {
+  for (const bool seeks : {true, false}) {
+    start_runs(look, options);
+    if (runs_->skip_to(entry, seeks)) return;
+  }
+  throw Error("its key frame {} is gone", entry.frame);
+}
+
+void Decoding::start_on_hardware(const Look& look, const Acceleration& acceleration, const Format& format) {
+  hardware_ = acceleration.hardware;
+  const Trial trial(*hardware_, *demuxer_->stream().codecpar, format);
+  std::vector<Frame> expected;
+  for (const size_t count = trial.has_passed() ? 0 : Trial::kFrames; expected.size() < count;) {
+    Decoded decoded = next(std::ssize(expected));
+    if (!decoded.frame || Look(*decoded.frame, look.delay) != look) break;
+    expected.push_back(wrap(std::move(decoded.frame), format));
+  }
+  start_runs(look, runs_on_hardware(acceleration, format, codec_));
+  if (expected.empty()) return;
+  std::vector<engine::DeviceFrame> given;
+  while (given.size() < expected.size()) {
+    const Decoded& decoded = ready_.emplace_back(runs_->next());
+    if (!decoded.on_device) throw Error("it loses frames");
+    given.push_back(*decoded.on_device);
+  }
+  trial.judge(expected, given, *pool_);
+}
+
+void Decoding::fall_back(int64_t index, const std::string& cause) {
+  const std::string from = index > 0 ? fmt::format(" from frame {}", index) : "";
+  fallback_ =
+      hardware_ ? fmt::format("{} is decoded on the CPU{}, since {} stopped: {}", input_.name(), from,
+                              hardware_->name(), cause)
+      : entry_
+          ? fmt::format("{} is decoded again from its start, since seeking stopped: {}", input_.name(), cause)
+          : fmt::format("{} has one decoder{}, since several stopped: {}", input_.name(), from, cause);
+  rewind();
+  decoder_ = std::make_unique<Decoder>(input_, *demuxer_, codec_);
+  for (int64_t given = 0; given < index; ++given) decoder_->next(given);
+}
+
+Decoded Decoding::next(int64_t index) {
+  if (!ready_.empty()) {
+    Decoded oldest = std::move(ready_.front());
+    ready_.pop_front();
+    return oldest;
+  }
+  try {
+    if (runs_) return runs_->next();
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const Error& error) {
+    fall_back(index, error.what());
+  }
+  return decoder_->next(index);
+}
+
+// A demuxer may land after the time that it is asked for, or between key frames.
+bool Decoding::seek(const Landmark& landmark) {
+  if (!landmark.seconds) return false;
+  ready_.clear();
+  for (const double lead : {1.0, 20.0}) {
+    if (!demuxer_->seek(*landmark.seconds - lead)) return false;
+    decoder_->restart();
+    Decoded decoded;
+    do decoded = decoder_->next(landmark.frame);
+    while (decoded.frame && demuxer_->seconds(*decoded.frame) < landmark.seconds);
+    if (!decoded.frame || demuxer_->seconds(*decoded.frame) != landmark.seconds) continue;
+    ready_.push_back(std::move(decoded));
+    return true;
+  }
+  return false;
+}
+
+}  // namespace isobit::media

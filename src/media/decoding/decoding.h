@@ -1,0 +1,63 @@
+// A file's decoded frames, by the fastest means that is sure to give those of one software decoder.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "media/decoding/runs.h"
+
+namespace isobit::media {
+
+// It starts with a Decoder. If a faster means stops, a new Decoder reads the file again from its start, up to
+// the frame that is due, so even an error is the one that it would have met alone.
+class Decoding {
+ public:
+  // Decodes the first frame, since only that gives the size and format for certain.
+  Decoding(Input& input, std::string extension, const OpenOptions& options);
+
+  // Valid until the next call of those below.
+  const Demuxer& demuxer() const { return *demuxer_; }
+  AVFrame& first() const { return *ready_.front().frame; }
+
+  // As those of Source.
+  std::optional<Sketch> sketch();
+  int64_t skip(int64_t frames);
+  // Before next(). `obstacle` is the caller's reason to need the samples on the host, if it has one.
+  void accelerate(const Acceleration& acceleration, const StreamInfo& info,
+                  std::optional<std::string> obstacle);
+  // Frame `index`, or no frame at the end.
+  Decoded next(int64_t index);
+  // As Source::seek().
+  bool seek(const Landmark& landmark);
+  // Why a faster means has been given up since the last call, or "".
+  std::string take_fallback() { return std::exchange(fallback_, {}); }
+
+ private:
+  void rewind();
+  void start_decoder();
+  void start_runs(const Look& look, const RunDecoder::Options& options);
+  void start_at_entry(const Entry& entry, const Look& look, const RunDecoder::Options& options);
+  void start_on_hardware(const Look& look, const Acceleration& acceleration, const Format& format);
+  void fall_back(int64_t index, const std::string& cause);
+
+  Input& input_;
+  std::string extension_;
+  ThreadPool* pool_;
+  CodecOptions codec_;
+  std::shared_ptr<Hardware> hardware_;
+  std::unique_ptr<Demuxer> demuxer_;
+  std::unique_ptr<Sketcher> sketcher_;
+  std::optional<Entry> entry_;  // The last frame that is skipped.
+  // Unless frames are being sketched, one of these two decodes.
+  std::unique_ptr<Decoder> decoder_;
+  std::unique_ptr<RunDecoder> runs_;
+  std::deque<Decoded> ready_;
+  std::string fallback_;
+};
+
+// A frame that shares the decoder's samples, which are planar.
+Frame wrap(Owned<AVFrame> decoded, const Format& format);
+
+}  // namespace isobit::media

@@ -1,0 +1,171 @@
+// NVDEC, in the CUDA context of the device that scores.
+#include <array>
+#include <utility>
+
+#include "base/error.h"
+#include "base/library.h"
+#include "fabric/cuda/context.h"
+#include "media/hardware/hardware.h"
+
+namespace isobit::media {
+namespace {
+
+namespace cuda = fabric::cuda;
+
+// The start of AVCUDADeviceContext, whose header needs CUDA's.
+struct CudaDeviceContext {
+  cuda::ContextHandle context;
+  cuda::StreamHandle stream;
+};
+
+// CUVIDGETDECODESTATUS, and the values of cuvidDecodeStatus that tell of errors.
+struct DecodeStatus {
+  int status = 0;
+  std::array<unsigned, 31> reserved{};
+  std::array<void*, 8> reserved_pointers{};
+};
+constexpr int kStatusError = 8;
+constexpr int kStatusConcealed = 9;
+
+// FFmpeg never asks NVDEC whether a picture was damaged, and has no interface for the handles that the
+// question needs. They are in its private record of a mapped surface, NVDECFrame, which these versions are
+// known to keep in the frame's second buffer. Only the major version of these headers is ever loaded. That of
+// FFmpeg 6 is left out since the record changes within it, with no change of size.
+constexpr bool kKnowsRecord =
+    LIBAVCODEC_VERSION_MAJOR == 59 || LIBAVCODEC_VERSION_MAJOR == 61 || LIBAVCODEC_VERSION_MAJOR == 62;
+
+struct SurfaceRecord {
+  // It starts FFmpeg's NVDECDecoder, which was at first in an AVBufferRef.
+  void* decoder_handle() const {
+    const void* own =
+        LIBAVCODEC_VERSION_MAJOR == 59 ? static_cast<const AVBufferRef*>(decoder)->data : decoder;
+    return *static_cast<void* const*>(own);
+  }
+
+  int picture;
+  int reference_picture;
+  std::array<void*, 2> holds;
+  const void* decoder;
+};
+
+using GetStatus = cuda::Result (*)(void* decoder, int picture, DecodeStatus* status);
+
+// Any of a device's buffers names its context, which may be a caller's.
+cuda::SharedContext context_of(fabric::Device& device) {
+  const std::unique_ptr<fabric::Buffer> buffer = device.allocate(kAlignment);
+  cuda::ContextHandle context = nullptr;
+  int attribute = cuda::kPointerContext;
+  void* value = static_cast<void*>(&context);
+  cuda::Driver::get().pointer_attributes(1, &attribute, &value, device.interop()->expose(*buffer).handle);
+  return std::make_shared<cuda::Context>(context);
+}
+
+// FFmpeg is handed the context: left to itself it makes another, or wants other flags on the primary one.
+Owned<AVBufferRef> wrap_context(cuda::ContextHandle context, cuda::StreamHandle stream) {
+  Owned<AVBufferRef> device(av().av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA));
+  if (!device) throw Error("FFmpeg was built without CUDA");
+  auto* handles = static_cast<CudaDeviceContext*>(reinterpret_cast<AVHWDeviceContext*>(device->data)->hwctx);
+  handles->context = context;
+  handles->stream = stream;
+  const LogScope log;
+  if (const int code = av().av_hwdevice_ctx_init(device.get()); code < 0) {
+    throw Error("FFmpeg cannot use CUDA: {}", log.cause(code));
+  }
+  return device;
+}
+
+// A surface is written, when it is mapped, on the session's own stream. So the copy follows on that stream.
+class NvdecSession final : public HardwareSession {
+ public:
+  NvdecSession(Hardware& hardware, GetStatus get_status, const cuda::SharedContext& context)
+      : hardware_(hardware),
+        get_status_(get_status),
+        context_(context),
+        stream_(cuda::make_stream(context)),
+        device_(wrap_context(context->handle, stream_.get())) {}
+
+  void attach(AVCodecContext& codec) override {
+    attach_device(codec, *device_);
+    checks_status_ = hardware_.reports_damage(codec.codec_id);
+#ifdef AV_HWACCEL_FLAG_UNSAFE_OUTPUT
+    // Since 6.0, FFmpeg otherwise makes a copy of its own.
+    codec.hwaccel_flags |= AV_HWACCEL_FLAG_UNSAFE_OUTPUT;
+#endif
+  }
+
+  engine::DeviceFrame take(const AVFrame& surface, const Format& format) override {
+    engine::DeviceFrame frame{.format = format, .layout = surface_layout(surface, format)};
+    const std::vector<kernels::StoredPlane> stored = kernels::stored_planes(frame.layout, format);
+    // The copy keeps the surface's pitch, and so its alignment.
+    const auto pitch = static_cast<size_t>(surface.linesize[0]);
+    size_t rows = 0;
+    for (const kernels::StoredPlane& plane : stored) rows += plane.rows;
+    const std::shared_ptr<const DevicePool::Slot> slot = hardware_.pool().take(rows * pitch);
+    const cuda::Address block = hardware_.device().interop()->expose(*slot->buffer).handle;
+    frame.owner = slot;
+
+    const cuda::Current driver(context_);
+    for (size_t i = 0, offset = slot->offset; i < stored.size(); ++i) {
+      const cuda::Copy2d copy{.from = {.type = cuda::kDeviceMemory,
+                                       .address = reinterpret_cast<uintptr_t>(surface.data[i]),
+                                       .pitch = static_cast<size_t>(surface.linesize[i])},
+                              .to = {.type = cuda::kDeviceMemory, .address = block + offset, .pitch = pitch},
+                              .row_bytes = stored[i].row_bytes,
+                              .rows = static_cast<size_t>(stored[i].rows)};
+      driver->copy_2d(&copy, stream_.get());
+      frame.planes[i] = {slot->buffer, offset, pitch};
+      offset += pitch * copy.rows;
+    }
+    driver->wait_stream(stream_.get());
+    if (checks_status_) check_status(surface);
+    return frame;
+  }
+
+ private:
+  void check_status(const AVFrame& surface) const {
+    const AVBufferRef* buffer = surface.buf[1];
+    if (buffer == nullptr || buffer->size != sizeof(SurfaceRecord)) throw Error("FFmpeg hides its status");
+    const auto& record = *reinterpret_cast<const SurfaceRecord*>(buffer->data);
+    DecodeStatus answer;
+    // A GPU that cannot tell gives an error code, and leaves the status alone.
+    get_status_(record.decoder_handle(), record.picture, &answer);
+    if (answer.status == kStatusError || answer.status == kStatusConcealed) {
+      throw Error("it finds errors in a picture (status {})", answer.status);
+    }
+  }
+
+  Hardware& hardware_;
+  GetStatus get_status_;
+  cuda::SharedContext context_;
+  cuda::Stream stream_;
+  Owned<AVBufferRef> device_;
+  bool checks_status_ = false;
+};
+
+class Nvdec final : public Hardware {
+ public:
+  explicit Nvdec(std::shared_ptr<fabric::Device> gpu)
+      : Hardware("nvdec", std::move(gpu)), context_(context_of(device())) {
+    Library("libnvcuvid.so.1").bind(get_status_, "cuvidGetDecodeStatus");
+    wrap_context(context_->handle, nullptr);  // Fails early if FFmpeg cannot.
+  }
+
+  bool reports_damage(AVCodecID codec) const override {
+    return kKnowsRecord && (codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC);
+  }
+  std::unique_ptr<HardwareSession> open_session() override {
+    return std::make_unique<NvdecSession>(*this, get_status_, context_);
+  }
+
+ private:
+  cuda::SharedContext context_;
+  GetStatus get_status_ = nullptr;
+};
+
+}  // namespace
+
+std::shared_ptr<Hardware> open_nvdec(std::shared_ptr<fabric::Device> device) {
+  return std::make_shared<Nvdec>(std::move(device));
+}
+
+}  // namespace isobit::media
