@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "metrics/arithmetic.h"
 #include "metrics/descriptions.h"
 #include "metrics/registry.h"
 #include "report/table.h"
@@ -87,7 +88,11 @@ std::string metric_list() {
     text += fmt::format(": {}\n{}{}\n", metrics::describe_metric(name), outputs_of(*extractor),
                         options_of(*extractor));
   }
-  return text + "Give options as --metric NAME=OPTION=VALUE:OPTION=VALUE.\n";
+  std::vector<std::string> versions;
+  for (const auto& [name, version] : metrics::arithmetic_versions())
+    versions.push_back(fmt::format("{}={}", name, version));
+  text += wrapped("Arithmetic versions:", versions);
+  return text + "\nGive options as --metric NAME=OPTION=VALUE:OPTION=VALUE.\n";
 }
 
 }  // namespace isobit::cli

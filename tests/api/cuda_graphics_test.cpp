@@ -87,9 +87,10 @@ class CudaFromVulkan : public CudaTest {
 
   void SetUp() override {
     CudaTest::SetUp();
-    if (IsSkipped()) return;
+    if (IsSkipped() || HasFailure()) return;
     producer_ = VulkanProducer::on(cuda::open(0)->info().uuid);
-    if (!producer_ || !producer_->exports_memory() || !producer_->exports_semaphores())
+    ASSERT_TRUE(producer_) << "Vulkan does not reach the CUDA device";
+    if (!producer_->exports_memory() || !producer_->exports_semaphores())
       GTEST_SKIP() << "Vulkan does not export memory and semaphores from the CUDA device";
   }
 
@@ -214,7 +215,7 @@ class CudaFromGl : public CudaTest {
  protected:
   void SetUp() override {
     CudaTest::SetUp();
-    if (IsSkipped()) return;
+    if (IsSkipped() || HasFailure()) return;
     producer_ = EglProducer::open("NVIDIA");
     if (!producer_) GTEST_SKIP() << "EGL does not reach an NVIDIA GPU";
   }

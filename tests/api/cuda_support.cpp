@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/integer.h"
+#include "support/gpus.h"
 
 namespace isobit::test {
 namespace {
@@ -80,7 +81,7 @@ void CudaFrame::copy_from(const CudaFrame& source, cuda::StreamHandle stream) co
 }
 
 void CudaTest::SetUp() {
-  if (api::Device::count("cuda") == 0) GTEST_SKIP() << "there is no CUDA device";
+  if (api::Device::count("cuda") == 0 && !test::has_nvidia_gpu()) GTEST_SKIP() << "there is no CUDA device";
   device_ = api::Device("cuda");
   context_ = std::make_shared<cuda::Context>(0);
   current_.emplace(context_);

@@ -5,7 +5,7 @@ import os
 from unittest import mock
 
 from clips import ClipTest
-from program import FEATURES
+from program import FEATURES, has_nvidia_gpu
 
 X264 = "-c:v libx264 -preset veryfast -g 25"
 
@@ -39,7 +39,7 @@ class Decode(ClipTest):
 
     def test_a_real_decoder_gives_the_report_of_the_cpu(self):
         on_gpu = ("--metric", "psnr", "--decode", "gpu", "--json", "-")
-        if self.isobit("score", "ref.y4m", "dis.y4m", *on_gpu).returncode != 0:
+        if not has_nvidia_gpu() and self.isobit("score", "ref.y4m", "dis.y4m", *on_gpu).returncode != 0:
             self.skipTest("needs a GPU with a video decoder")
         x265 = "-pix_fmt yuv420p10le -c:v libx265 -preset ultrafast -x265-params log-level=none:keyint=25"
         for codec in (X264, x265):

@@ -6,6 +6,7 @@ import subprocess
 import unittest
 
 from packages import SAMPLE, PackageTest, canonical
+from program import gpus
 
 SOURCE = ["--source", "source.y4m"]
 
@@ -46,7 +47,7 @@ class Verify(PackageTest):
 
     def test_every_fabric_packs_the_same_bytes(self):
         rows = [line.split() for line in self.isobit("fabrics").stdout.decode().splitlines()]
-        devices = [row[0] for row in rows if row[1:2] in (["qualified"], ["software"])]
+        devices = [*gpus(), *(row[0] for row in rows if row[1:2] == ["software"])]
         for n, fabric in enumerate(["reference", "cpu", "cpu", "emulator", *devices]):
             with self.subTest(fabric):
                 run = self.repack(f"q{n}", "--fabric", fabric, "--threads", str(n + 1))["run"]

@@ -1,8 +1,10 @@
 """What the command-line tests share: the program, and small clips to give it."""
 
+import functools
 import json
 import os
 import random
+import re
 import subprocess
 import tempfile
 import unittest
@@ -10,6 +12,40 @@ from pathlib import Path
 
 PROGRAM = os.environ["ISOBIT"]
 FEATURES = ["--metric", "vif", "--metric", "adm", "--metric", "motion", "--metric", "psnr"]
+
+
+def output_of(*arguments):
+    with tempfile.TemporaryDirectory() as cache:
+        environment = {**os.environ, "XDG_CACHE_HOME": cache}
+        return subprocess.check_output([PROGRAM, *arguments], env=environment, text=True, timeout=600)
+
+
+@functools.cache
+def arithmetic_versions():
+    listed = output_of("score", "--list-metrics").partition("Arithmetic versions:")[2].partition("\n\n")[0]
+    return {name: int(version) for name, version in re.findall(r"(\w+)=(\d+)", listed)}
+
+
+@functools.cache
+def built_in_models():
+    return set(re.findall(r"(?m)^(\S+) .* built in$", output_of("models")))
+
+
+def has_nvidia_gpu():
+    """Asks the system and not isobit, so that a fault in isobit's set-up cannot pass for an absent GPU."""
+    return Path("/dev/nvidiactl").exists() and os.environ.get("CUDA_VISIBLE_DEVICES") != ""
+
+
+@functools.cache
+def gpus():
+    """The fabrics that are real GPUs. It fails where the machine has one that isobit cannot use."""
+    listing = output_of("fabrics")
+    states = dict(re.findall(r"(?m)^(\w+:\d+) +(\w+)", listing))
+    found = [name for name, state in states.items() if state != "software"]
+    wanted = {"cuda", "vulkan"} if has_nvidia_gpu() else set()
+    if any(states[name] != "qualified" for name in found) or wanted - {name.split(":")[0] for name in found}:
+        raise AssertionError(f"a GPU is present, but isobit cannot use it:\n{listing}")
+    return found
 
 
 def frames(count, noise=0, width=64, height=48):

@@ -3,6 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(isobit-harness ${sources})
 isobit_group_sources(isobit-harness)
 target_link_libraries(isobit-harness PRIVATE isobit_plan CLI11::CLI11)
+target_include_directories(isobit-harness PRIVATE ..)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 # A test for each kernel that has all three bodies. Its cases are named NAME or NAME/VARIANT.

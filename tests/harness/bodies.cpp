@@ -10,6 +10,7 @@
 #include "fabric/emulator.h"
 #include "fabric/registry.h"
 #include "kernels/targets.h"
+#include "support/gpus.h"
 
 namespace isobit::harness {
 namespace {
@@ -94,7 +95,7 @@ std::vector<Body> all_bodies() {
   bodies.push_back(device_body("emulator/floor", fabric::open_emulator({.floor = true}, &pool())));
   bodies.back().on_request = true;
   fabric::probe_gpus([&](const fabric::Probe& probe) {
-    if (!probe.device) return true;
+    if (!test::opened(probe)) return true;
     bodies.push_back(device_body(probe.id, probe.device));
     bodies.back().on_request = probe.device->info().is_software;
     return true;

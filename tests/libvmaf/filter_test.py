@@ -7,7 +7,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from program import ProgramTest
+from program import ProgramTest, has_nvidia_gpu
 from vmaf_test import model
 
 LIBRARY = Path(os.environ["LIBVMAF"])
@@ -47,7 +47,7 @@ class LibraryTest(ProgramTest):
             text=True,
             check=False,
         )
-        if done.returncode == 77:
+        if done.returncode == 77 and not has_nvidia_gpu():
             self.skipTest("there is no CUDA device")
         self.assertEqual(done.returncode, 0, done.stderr)
         return done

@@ -7,6 +7,7 @@
 #include "meter/meter.h"
 #include "meter/nvml_api.h"
 #include "support/devices.h"
+#include "support/gpus.h"
 #include "wave/builder.h"
 #include "wave/recorder.h"
 
@@ -45,7 +46,7 @@ class MeterOnGpu : public testing::Test {
  protected:
   void SetUp() override {
     fabric::probe_distinct_hardware([&](const fabric::Probe& probe) {
-      if (probe.id.starts_with("cuda")) device_ = probe.device;
+      if (probe.id.starts_with("cuda") && test::opened(probe)) device_ = probe.device;
       return !device_;
     });
     if (!device_) GTEST_SKIP() << "needs an NVIDIA GPU";

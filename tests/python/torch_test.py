@@ -1,6 +1,7 @@
 """PyTorch's CUDA tensors give the digest of the same frames from NumPy."""
 
 import unittest
+from pathlib import Path
 
 import numpy as np
 from videos import make_video
@@ -21,7 +22,9 @@ def upload(video):
     return tuple(torch.from_numpy(p.view(np.int16) if p.itemsize == 2 else p).cuda() for p in video)
 
 
-@unittest.skipUnless(torch and torch.cuda.is_available(), "needs PyTorch and a CUDA GPU")
+@unittest.skipUnless(
+    torch and torch.version.cuda and Path("/dev/nvidiactl").exists(), "needs PyTorch and a CUDA GPU"
+)
 class CudaTensors(unittest.TestCase):
     @classmethod
     def setUpClass(cls):

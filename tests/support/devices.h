@@ -7,6 +7,7 @@
 
 #include "fabric/emulator.h"
 #include "fabric/registry.h"
+#include "support/gpus.h"
 #include "support/support.h"
 
 namespace isobit::test {
@@ -18,7 +19,7 @@ using Devices = std::vector<std::shared_ptr<fabric::Device>>;
 inline void add_gpus(Devices& devices) {
   fabric::probe_gpus([&](const fabric::Probe& probe) {
     // SYCL runs only the built-in programs.
-    if (probe.device && !probe.id.starts_with("sycl")) devices.push_back(probe.device);
+    if (opened(probe) && !probe.id.starts_with("sycl")) devices.push_back(probe.device);
     return true;
   });
 }

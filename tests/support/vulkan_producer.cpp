@@ -5,6 +5,7 @@
 
 #include "base/library.h"
 #include "fabric/vulkan/timeline.h"
+#include "support/gpus.h"
 
 // A function that the library does not use.
 #define VK(name) find<PFN_vk##name>("vk" #name)
@@ -44,6 +45,7 @@ std::vector<VkPhysicalDevice> usable_devices() try {
   });
   return devices;
 } catch (const DeviceError&) {
+  if (has_nvidia_gpu()) throw;
   return {};
 }
 

@@ -1,0 +1,109 @@
+"""What users stored with a release opens whole. None of these tests may skip."""
+
+import hashlib
+import json
+import shutil
+from pathlib import Path
+
+import pinned_clips
+from packages import PackageTest
+from program import arithmetic_versions, built_in_models
+
+STORED = Path(__file__).parent.parent / "released/0.1.0"
+CLIP = pinned_clips.Clip(96, 64, times=tuple(range(10)))
+SOURCE = ["--source", "source.y4m", "--fabric", "cpu"]
+
+
+def has_the_released_arithmetic():
+    return all(
+        arithmetic_versions()[name] == 1 for name in ("adm", "conform", "model", "motion", "psnr", "vif")
+    )
+
+
+class Released(PackageTest):
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(STORED, self.folder, dirs_exist_ok=True)
+        self.write("source.y4m", pinned_clips.y4m(CLIP, distorted=False))
+        self.write("encode.y4m", pinned_clips.y4m(CLIP, distorted=True))
+        self.write("made-up.json", pinned_clips.model())
+
+    def assert_holds(self, found, stored, where="the report"):
+        """Members may have been added to objects, but none is lost or changed."""
+        if isinstance(stored, dict):
+            for name, value in stored.items():
+                self.assertIn(name, found, where)
+                self.assert_holds(found[name], value, f"{where}.{name}")
+        elif isinstance(stored, list):
+            for item, value in zip(found, stored, strict=True):
+                self.assert_holds(item, value, where)
+        else:
+            self.assertEqual(found, stored, where)
+
+    def assert_scores_verify(self, *arguments):
+        outcome = self.run_json("verify", *arguments, *SOURCE, "--key", "key.pub")
+        self.assertEqual((outcome["faults"], outcome["trusted"]), ([], True))
+        self.assertLessEqual({"signature", "hashes", "structure", "source"}, set(outcome["checked"]))
+        if has_the_released_arithmetic():
+            self.assertEqual(("scores" in outcome["checked"], outcome["unchecked"]), (True, []))
+
+    def test_the_signed_package_gives_its_vmaf(self):
+        outcome = self.run_json("verify", "vmaf-package", "--key", "key.pub", "--fabric", "cpu")
+        self.assertEqual((outcome["faults"], outcome["trusted"]), ([], True))
+        self.assertEqual(outcome["id"], "ea692adb6dc8c6366dec01c578174fbb2b5857cc3ce45e6fcca768d03a97d17c")
+        self.assertEqual(outcome["floors"][0]["mean"]["vmaf"], 83.20283892257513)
+
+    def test_the_scores_of_packages_are_computed_again(self):
+        self.assert_scores_verify("made-up-package", "--model", "made-up.json")
+        if "vmaf_v0.6.1" in built_in_models():
+            self.assert_scores_verify("vmaf-package")
+
+    def test_the_package_unpacks_to_the_same_bytes(self):
+        for options, digest in {
+            "": "2e3c60dba24e2e54edbf3ecf8e2a242f",
+            "--refined": "6d5ba486885584e81896b01acc5f2db0",
+            "--floor 0": "fdc77677381ed601730d2bc40770c52a",
+        }.items():
+            done = self.isobit("unpack", "vmaf-package", *options.split(), "--fabric", "cpu", "-o", "-")
+            self.assertEqual((done.returncode, hashlib.sha256(done.stdout).hexdigest()[:32]), (0, digest))
+
+    def test_the_key_signs_a_package_that_follows_the_old_one(self):
+        self.assertEqual(self.isobit("unpack", "vmaf-package", "--floor", "0", "-o", "a.mp4").returncode, 0)
+        options = ["--floor", "a.mp4", "--metric", "psnr", "--key", "key", "--parent", "vmaf-package"]
+        self.run_json("pack", *SOURCE, *options, "-o", "next")
+        outcome = self.run_json("verify", "next", "--key", "key.pub", "--fabric", "cpu")
+        self.assertTrue(outcome["trusted"])
+        self.assertEqual(outcome["parent"], json.loads(self.read("vmaf-package/receipt.json"))["id"])
+
+    def assert_merges_whole(self):
+        stored = json.loads(self.read("whole.json"))
+        del stored["run"]
+        self.assert_holds(self.run_json("merge", "frames-4-10.json", "frames-0-4.json"), stored)
+
+    def test_the_reports_of_ranges_merge_with_each_other_and_with_new_ones(self):
+        self.assert_merges_whole()
+        if has_the_released_arithmetic():
+            options = ["--model", "made-up.json", "--metric", "psnr=enable_apsnr=true", "--fabric", "cpu"]
+            report = self.run_json("score", "source.y4m", "encode.y4m", *options, "--frames", "4:10")
+            self.write("frames-4-10.json", json.dumps(report).encode())
+            self.assert_merges_whole()
+
+    def test_the_cost_table_is_followed_though_another_machine_made_it(self):
+        options = ["--metric", "psnr", "--costs", "costs.json", "--explain", "--threads", "1"]
+        run = self.run_json("score", "source.y4m", "encode.y4m", *options, "--place", "psnr=emulator")["run"]
+        (plan,) = run["plans"]
+        self.assertEqual((plan["costs"], plan["candidate"]), ("costs.json", "emulator"))
+        fabrics = json.loads(self.read("costs.json"))["fabrics"]
+        for side, fabric in ("on_cpu", "cpu"), ("on_device", "emulator"):
+            cost = fabrics[fabric]["steps"]["psnr"]["small"]["seconds"]
+            expected = cost["per_call"] + cost["per_unit"] * 96 * 64 * 10
+            self.assertAlmostEqual(plan["steps"]["psnr"][side]["seconds"] / expected, 1)
+
+    def test_the_module_runs(self):
+        self.write("a", bytes(range(201)))
+        launch = ["--buffer=a", "--buffer=zeros:201", "--buffer=words:7", "--scalar=201", "--print=2"]
+        for fabric in "machine", "emulator":
+            done = self.isobit(
+                "wave", "run", "row-sad.wbin", "--kernel", "row_sad", "--fabric", fabric, *launch
+            )
+            self.assertEqual((done.returncode, int(done.stdout, 16)), (0, 7 + sum(range(201))))
