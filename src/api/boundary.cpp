@@ -4,6 +4,7 @@
 #include <new>
 #include <span>
 
+#include "base/printable.h"
 #include "base/shortage.h"
 #include "base/version.h"
 #include "fabric/interop.h"
@@ -45,7 +46,7 @@ Failure current_failure() noexcept try { throw; } catch (const StatusError& erro
 isobit_status report_exception() noexcept {
   const Failure failure = current_failure();
   try {
-    last_message = failure.message;
+    last_message = printable(failure.message);
     last_error = last_message.c_str();
   } catch (const std::bad_alloc&) {
     last_error = isobit_status_name(failure.status);

@@ -9,6 +9,7 @@
 
 #include "api/boundary.h"
 #include "api/value.h"
+#include "base/printable.h"
 #include "report/threshold.h"
 
 namespace isobit::library {
@@ -201,7 +202,7 @@ isobit_status isobit_options_set(isobit_options* options, const char* name, cons
 isobit_status isobit_options_on_notice(isobit_options* options, isobit_notice_fn notice, void* user) {
   return guard([&] {
     required(options, "options").files.notice = [=](const std::string& text) {
-      if (notice != nullptr) notice(user, text.c_str());
+      if (notice != nullptr) notice(user, isobit::printable(text).c_str());
     };
   });
 }

@@ -91,18 +91,27 @@ const metrics::Series& Report::series(uint32_t video, const std::string& name) c
   return *found;
 }
 
-std::string Report::render(const std::string& form) const {
-  if (form == "json") return report::to_json(report_);
-  if (form == "csv") return report::to_csv(report_);
-  if (form == "html") return report::to_html(report_, fetch_);
-  if (form == "summary") return report::summary(report_);
+void Report::render(const std::string& form, const ByteSink& sink) const {
+  if (form == "json") return report::write_json(report_, sink);
+  if (form == "csv") return report::write_csv(report_, sink);
+  if (form == "html") return sink(report::to_html(report_, fetch_));
+  if (form == "summary") return sink(report::summary(report_));
   throw UsageError("the form {}: expected json, csv, html or summary", form);
 }
 
 const std::string& Report::text(const std::string& form) const {
   const std::lock_guard lock(mutex_);
-  if (!texts_.contains(form)) texts_.emplace(form, render(form));
+  if (!texts_.contains(form)) {
+    std::string made;
+    render(form, [&](std::string_view piece) { made += piece; });
+    texts_.emplace(form, std::move(made));
+  }
   return texts_[form];
+}
+
+void Report::write(const std::string& form, const std::string& path) const {
+  require_writable(path);
+  write_file(path, [&](const ByteSink& sink) { render(form, sink); });
 }
 
 void Report::commit_files() {
@@ -172,8 +181,7 @@ isobit_status isobit_report_text(const isobit_report* report, const char* form, 
 }
 
 isobit_status isobit_report_write(const isobit_report* report, const char* form, const char* path) {
-  return guard(
-      [&] { write_file(required_text(path, "path"), report_of(report).text(required_text(form, "form"))); });
+  return guard([&] { report_of(report).write(required_text(form, "form"), required_text(path, "path")); });
 }
 
 isobit_status isobit_report_commit_files(isobit_report* report) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "api/boundary.h"
+#include "base/files.h"
 #include "report/html.h"
 #include "score/report.h"
 
@@ -24,6 +25,7 @@ class Report {
   isobit_result describe(uint32_t video) const;
   const metrics::Series& series(uint32_t video, const std::string& name) const;
   const std::string& text(const std::string& form) const;
+  void write(const std::string& form, const std::string& path) const;
   void commit_files();
   // Null checks the thresholds of the options.
   void check(const char* threshold) const;
@@ -40,7 +42,7 @@ class Report {
 
   static Listing list(const score::Result& result);
   const score::Result& result(uint32_t video) const;
-  std::string render(const std::string& form) const;
+  void render(const std::string& form, const ByteSink& sink) const;
 
   score::Report report_;
   std::vector<std::string> thresholds_;

@@ -3,6 +3,9 @@
 
 #include <unistd.h>
 
+#include <cerrno>
+#include <string>
+#include <string_view>
 #include <utility>
 
 namespace isobit {
@@ -25,6 +28,20 @@ class FileDescriptor {
   int get() const { return fd_; }
   // For when something else has taken it over.
   int release() { return std::exchange(fd_, -1); }
+  // A name by which this process can open the file again.
+  std::string alias() const { return "/proc/self/fd/" + std::to_string(fd_); }
+
+  // Writes all the bytes, or returns false and sets errno.
+  [[nodiscard]] bool write(std::string_view bytes) const {
+    while (!bytes.empty()) {
+      const ssize_t count = ::write(fd_, bytes.data(), bytes.size());
+      if (count < 0 && errno != EINTR) return false;
+      if (count > 0) bytes.remove_prefix(count);
+    }
+    return true;
+  }
+  // Waits for the disk, where there is one. A failure returns false and sets errno.
+  [[nodiscard]] bool sync() const { return ::fsync(fd_) == 0 || errno == EINVAL; }
 
  private:
   int fd_ = -1;

@@ -8,61 +8,18 @@
 #include <array>
 #include <cerrno>
 #include <cstdlib>
-#include <random>
 #include <system_error>
 #include <utility>
 
 #include "base/error.h"
 #include "base/file_descriptor.h"
+#include "base/pending_file.h"
 #include "base/shortage.h"
 
 namespace isobit {
 namespace {
 
 namespace fs = std::filesystem;
-
-[[noreturn]] void fail(const fs::path& path, const char* action, int code = errno) {
-  throw InputError("{}: cannot {}: {}", path == "-" ? "standard output" : path.string(), action,
-                   std::generic_category().message(code));
-}
-
-void write_all(int fd, std::string_view contents, const fs::path& path) {
-  while (!contents.empty()) {
-    const ssize_t count = ::write(fd, contents.data(), contents.size());
-    if (count >= 0) {
-      contents.remove_prefix(count);
-    } else if (errno != EINTR) {
-      fail(path, "write");
-    }
-  }
-}
-
-// The end of a chain of links, which need not exist.
-fs::path follow_links(const fs::path& path) {
-  fs::path target = path;
-  std::error_code ignored;
-  for (int hops = 0; fs::is_symlink(target, ignored); ++hops) {
-    if (hops == 40) fail(path, "write", ELOOP);
-    target = target.parent_path() / fs::read_symlink(target, ignored);
-  }
-  return target;
-}
-
-void replace_file(const fs::path& path, std::string_view contents) {
-  const fs::path target = follow_links(path);
-  const fs::path temporary = target.parent_path() / fmt::format(".isobit-{:08x}.tmp", std::random_device()());
-  const FileDescriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!file) fail(path, "write");
-  try {
-    if (struct stat old{}; ::stat(target.c_str(), &old) == 0) ::fchmod(file.get(), old.st_mode & 0777);
-    write_all(file.get(), contents, path);
-    if (::fsync(file.get()) != 0 && errno != EINVAL) fail(path, "write");
-    if (::rename(temporary.c_str(), target.c_str()) != 0) fail(path, "write");
-  } catch (...) {
-    ::unlink(temporary.c_str());
-    throw;
-  }
-}
 
 fs::path user_folder(const char* variable, const char* under_home) {
   if (const char* set = std::getenv(variable); set != nullptr && *set == '/') return fs::path(set) / "isobit";
@@ -71,6 +28,22 @@ fs::path user_folder(const char* variable, const char* under_home) {
 }
 
 }  // namespace
+
+void fail_on(const fs::path& path, const char* action, int code) {
+  throw InputError("{}: cannot {}: {}", path == "-" ? "standard output" : path.string(), action,
+                   std::generic_category().message(code));
+}
+
+fs::path destination_of(const fs::path& path) {
+  std::error_code code;
+  fs::path target = fs::absolute(path, code);
+  for (int hops = 0; fs::is_symlink(target, code); ++hops) {
+    if (hops == 40) fail_on(path, "write", ELOOP);
+    target = target.parent_path() / fs::read_symlink(target, code);
+  }
+  const fs::path resolved = fs::weakly_canonical(target, code);
+  return code ? target : resolved;
+}
 
 bool is_pipe_or_device(const fs::path& path) {
   std::error_code ignored;
@@ -87,7 +60,7 @@ bool is_standard_output(const fs::path& path) {
 
 std::string read_file(const fs::path& path, size_t limit) {
   const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) fail(path, "open");
+  if (!file) fail_on(path, "open");
   const auto require_within_limit = [&](size_t size) {
     if (size > limit) throw InputError("{}: larger than the limit of {} bytes", path.string(), limit);
   };
@@ -103,7 +76,7 @@ std::string read_file(const fs::path& path, size_t limit) {
   std::array<char, 1 << 16> chunk;
   for (ssize_t count = 0; (count = ::read(file.get(), chunk.data(), chunk.size())) != 0;) {
     if (count < 0 && errno == EINTR) continue;
-    if (count < 0) fail(path, "read");
+    if (count < 0) fail_on(path, "read");
     const size_t size = contents.size() + count;
     require_within_limit(size);
     if (size > contents.capacity()) reserve(std::max(size, 2 * contents.capacity()));
@@ -112,21 +85,32 @@ std::string read_file(const fs::path& path, size_t limit) {
   return contents;
 }
 
+void write_file(const fs::path& path, const std::function<void(const ByteSink&)>& produce) {
+  const bool standard = is_standard_output(path);
+  if (standard || is_pipe_or_device(path)) {
+    const FileDescriptor file(standard ? ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                                       : ::open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    if (!file) fail_on(path, "write");
+    return produce([&](std::string_view bytes) {
+      if (!file.write(bytes)) fail_on(path, "write");
+    });
+  }
+  PendingFile file(path);
+  produce([&](std::string_view bytes) { file.append(std::as_bytes(std::span(bytes))); });
+  file.commit();
+}
+
 void write_file(const fs::path& path, std::string_view contents) {
-  if (is_standard_output(path)) return write_all(STDOUT_FILENO, contents, path);
-  if (!is_pipe_or_device(path)) return replace_file(path, contents);
-  const FileDescriptor file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
-  if (!file) fail(path, "write");
-  write_all(file.get(), contents, path);
+  write_file(path, [&](const ByteSink& sink) { sink(contents); });
 }
 
 void require_writable(const fs::path& path) {
   if (is_standard_output(path)) return;
   std::error_code ignored;
-  if (fs::is_directory(path, ignored)) fail(path, "write", EISDIR);
-  if (::access(path.c_str(), W_OK) != 0 && errno != ENOENT) fail(path, "write");
+  if (fs::is_directory(path, ignored)) fail_on(path, "write", EISDIR);
+  if (::access(path.c_str(), W_OK) != 0 && errno != ENOENT) fail_on(path, "write");
   if (is_pipe_or_device(path)) return;
-  if (::access((follow_links(path).parent_path() / ".").c_str(), W_OK) != 0) fail(path, "write");
+  if (::access((destination_of(path).parent_path() / ".").c_str(), W_OK) != 0) fail_on(path, "write");
 }
 
 fs::path data_folder() { return user_folder("XDG_DATA_HOME", ".local/share"); }

@@ -1,8 +1,10 @@
-// Small files, read and written whole, and the user's folders. Failures throw InputError.
+// Reading small files, writing files whole or not at all, and the user's folders. Failures throw InputError.
 #pragma once
 
+#include <cerrno>
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -11,16 +13,26 @@ namespace isobit {
 // Refuses a file of more than `limit` bytes.
 std::string read_file(const std::filesystem::path& path, size_t limit);
 
-// Writes under a temporary name and renames, so the old contents survive any failure. A link is
-// followed. A pipe or device is written directly, and "-" is standard output.
+// Takes a file's bytes, piece by piece.
+using ByteSink = std::function<void(std::string_view)>;
+
+// Writes through a PendingFile, so the old contents survive any failure. A pipe or device is written
+// directly, and "-" is standard output. A file that the user names must pass an OutputGuard first.
+void write_file(const std::filesystem::path& path, const std::function<void(const ByteSink&)>& produce);
 void write_file(const std::filesystem::path& path, std::string_view contents);
+
+// Throws "PATH: cannot ACTION: cause".
+[[noreturn]] void fail_on(const std::filesystem::path& path, const char* action, int code = errno);
+
+// The absolute path, without any link, of the file that writing to `path` would make. It need not exist.
+std::filesystem::path destination_of(const std::filesystem::path& path);
 
 // Whether the path is "-", or another name of standard output.
 bool is_standard_output(const std::filesystem::path& path);
 
 bool is_pipe_or_device(const std::filesystem::path& path);
 
-// Throws what write_file would for a missing folder or permission, so long work can fail first.
+// Throws for a missing folder or permission, so that long work can fail first.
 void require_writable(const std::filesystem::path& path);
 
 // $XDG_DATA_HOME/isobit and $XDG_CACHE_HOME/isobit, with their defaults under $HOME. They need not

@@ -1,92 +1,76 @@
 #include "base/pending_file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <random>
-#include <system_error>
 #include <utility>
 #include <vector>
 
 #include "base/error.h"
+#include "base/files.h"
 
 namespace isobit {
-namespace {
 
 namespace fs = std::filesystem;
 
-void require_success(const std::error_code& code, const fs::path& path) {
-  if (code) throw InputError("{}: cannot write: {}", path.string(), code.message());
-}
-
-void create_folder_of(const fs::path& path) {
-  std::error_code code;
-  if (path.has_parent_path()) fs::create_directories(path.parent_path(), code);
-  require_success(code, path.parent_path());
-}
-
-fs::path path_of(const FileDescriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
-
-// None if the file system has no unnamed files, or there is no /proc to reach one through.
-FileDescriptor open_unnamed_beside(const fs::path& path) {
-  FileDescriptor file(::open((path.parent_path() / ".").c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
-  if (file && ::access(path_of(file).c_str(), R_OK | W_OK) != 0) return {};
-  return file;
-}
-
-}  // namespace
-
-PendingFile::PendingFile(fs::path path)
-    : path_(std::move(path)),
-      temporary_(fmt::format("{}.{:08x}.partial", path_.string(), std::random_device()())) {
-  create_folder_of(path_);
-  unnamed_ = open_unnamed_beside(path_);
-  stream_.open(place(), std::ios::in | std::ios::out | std::ios::trunc | std::ios::binary);
-  check();
-}
-
-PendingFile::~PendingFile() {
+PendingFile::PendingFile(fs::path path, bool secret) : path_(std::move(path)), secret_(secret) {
   std::error_code ignored;
-  fs::remove(temporary_, ignored);
+  fs::path folder = destination_of(path_).parent_path();
+  while (folder.has_relative_path() && !fs::exists(folder, ignored)) folder = folder.parent_path();
+  temporary_ = folder / fmt::format(".isobit-{:08x}.partial", std::random_device()());
+  const int mode = secret ? 0600 : 0666;
+  file_ = FileDescriptor(::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode));
+  // An unnamed file can be given a name only through /proc.
+  unnamed_ = file_ && ::access(file_.alias().c_str(), R_OK | W_OK) == 0;
+  if (!unnamed_)
+    file_ = FileDescriptor(::open(temporary_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  if (!file_) fail_on(path_, "write");
+  take_mode_of(path_);
 }
 
-fs::path PendingFile::place() const { return unnamed_ ? path_of(unnamed_) : temporary_; }
+PendingFile::~PendingFile() { ::unlink(temporary_.c_str()); }
 
-void PendingFile::check() const {
-  if (!stream_) require_success({errno != 0 ? errno : EIO, std::generic_category()}, path_);
+void PendingFile::take_mode_of(const fs::path& old) const {
+  if (struct stat status{}; !secret_ && ::stat(old.c_str(), &status) == 0)
+    ::fchmod(file_.get(), status.st_mode & 0777);
 }
 
 void PendingFile::append(std::span<const std::byte> bytes) {
-  stream_.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
-  check();
+  if (!file_.write({reinterpret_cast<const char*>(bytes.data()), bytes.size()})) fail_on(path_, "write");
 }
 
 void PendingFile::close(uint64_t first, uint64_t end) {
-  std::vector<char> chunk(size_t{1} << 20);
-  for (uint64_t at = first; first > 0 && at < end && stream_; at += chunk.size()) {
-    const auto size = static_cast<std::streamsize>(std::min<uint64_t>(chunk.size(), end - at));
-    stream_.seekg(static_cast<std::streamoff>(at)).read(chunk.data(), size);
-    stream_.seekp(static_cast<std::streamoff>(at - first)).write(chunk.data(), size);
+  std::vector<std::byte> chunk(size_t{1} << 20);
+  ::lseek(file_.get(), 0, SEEK_SET);
+  for (uint64_t at = first; first > 0 && at < end;) {
+    const ssize_t count = ::pread(file_.get(), chunk.data(), std::min<uint64_t>(chunk.size(), end - at),
+                                  static_cast<off_t>(at));
+    if (count <= 0) fail_on(path_, "write", count < 0 ? errno : EIO);
+    append(std::span(chunk).first(count));
+    at += count;
   }
-  stream_.close();
-  check();
-  std::error_code code;
-  fs::resize_file(place(), end - first, code);
-  require_success(code, path_);
+  if (::ftruncate(file_.get(), static_cast<off_t>(end - first)) != 0) fail_on(path_, "write");
 }
 
 void PendingFile::commit(const fs::path& subfolder) {
-  const fs::path target = path_.parent_path() / subfolder / path_.filename();
-  create_folder_of(target);
-  // A link cannot replace a file, as a rename can.
-  if (unnamed_ && ::linkat(AT_FDCWD, place().c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
-    require_success({errno, std::generic_category()}, target);
-  }
+  const fs::path named = name(subfolder);
+  if (is_pipe_or_device(named))
+    throw InputError("{}: cannot write: it is not a regular file", named.string());
+  const fs::path target = destination_of(named);
   std::error_code code;
-  fs::rename(temporary_, target, code);
-  require_success(code, target);
+  fs::create_directories(target.parent_path(), code);
+  if (code) fail_on(named, "write", code.value());
+  take_mode_of(target);
+  if (!file_.sync()) fail_on(named, "write");
+  // A link cannot replace a file, as a rename can.
+  if (unnamed_ &&
+      ::linkat(AT_FDCWD, file_.alias().c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0)
+    fail_on(named, "write");
+  if (::rename(temporary_.c_str(), target.c_str()) != 0) fail_on(named, "write");
+  file_ = FileDescriptor();
 }
 
 }  // namespace isobit

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "report/table.h"
+#include "base/printable.h"
 
 namespace isobit::cli {
 namespace {
@@ -44,7 +44,7 @@ void require_usable_output(const std::string& output, const std::vector<std::str
 }
 
 void complain(const std::string& message) {
-  std::fprintf(stderr, "isobit: %s\n", report::printable(message).c_str());
+  std::fprintf(stderr, "isobit: %s\n", printable(message).c_str());
 }
 
 }  // namespace isobit::cli

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "base/files.h"
+#include "base/printable.h"
 #include "cli/commands.h"
 #include "metrics/model_store.h"
 #include "report/table.h"
@@ -28,7 +29,8 @@ void add(const std::vector<std::string>& arguments) {
   const metrics::ModelStore store = metrics::ModelStore::standard();
   const std::vector<std::string> added =
       store.add(std::vector<std::filesystem::path>(arguments.begin(), arguments.end()));
-  write_file("-", fmt::format("added to {}: {}\n", store.user_folder().string(), fmt::join(added, ", ")));
+  write_file(
+      "-", fmt::format("added to {}: {}\n", printable(store.user_folder().string()), fmt::join(added, ", ")));
 }
 
 }  // namespace

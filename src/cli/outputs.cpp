@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/commands.h"
-#include "cli/interrupt.h"
 
 namespace isobit::cli {
 namespace {
@@ -57,11 +56,11 @@ void Outputs::validate(const std::vector<std::string>& inputs) const {
 
 void Outputs::deliver(api::Report& report) const {
   const int failed = complain_of(report);
-  if (!json_.empty()) write_report(json_, report.text("json"));
-  if (!csv_.empty()) write_report(csv_, report.text("csv"));
+  if (!json_.empty()) report.write("json", json_);
+  if (!csv_.empty()) report.write("csv", csv_);
   if (std::ranges::none_of(paths(), is_standard_output)) write_file("-", report.text("summary"));
   // Last, since it reads the inputs again.
-  if (!html_.empty()) write_report(html_, report.text("html"));
+  if (!html_.empty()) report.write("html", html_);
   report.commit_files();
   report.check();
   if (failed > 0) throw InputError("{} of the {} encodes could not be scored", failed, report.info().videos);

@@ -6,7 +6,6 @@
 
 #include "base/files.h"
 #include "cli/commands.h"
-#include "cli/interrupt.h"
 #include "cli/progress.h"
 #include "pack/folder.h"
 
@@ -56,7 +55,7 @@ void run(Call call, Arguments& arguments) {
   for (const std::string& fallback : api::strings(info.fallbacks)) complain("warning: " + fallback);
   for (const std::string& claim : api::strings(info.unchecked)) complain("warning: not checked: " + claim);
   for (const std::string& fault : api::strings(info.faults)) complain(fault);
-  if (!arguments.json.empty()) write_report(arguments.json, info.json);
+  if (!arguments.json.empty()) write_file(arguments.json, info.json);
   if (arguments.json.empty() || !is_standard_output(arguments.json)) write_file("-", info.summary);
   if (!outcome.ok()) throw InputError("{}: the package does not verify", arguments.folder);
 }

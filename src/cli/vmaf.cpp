@@ -14,13 +14,12 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/printable.h"
 #include "base/shortage.h"
 #include "cli/commands.h"
-#include "cli/interrupt.h"
 #include "compat/arguments.h"
 #include "compat/messages.h"
 #include "compat/video.h"
-#include "report/table.h"
 
 namespace isobit::cli {
 namespace {
@@ -111,8 +110,7 @@ uint32_t read_pairs(Video& reference, Video& distorted, const Arguments& argumen
       const Video& other = source ? reference : distorted;
       if (counter.frames() == 0) throw InputError("{}: has no frames to score", ended.path());
       if (source || encode) {
-        say(fmt::format("\n\"{}\" ended before \"{}\".\n", report::printable(ended.path()),
-                        report::printable(other.path())));
+        say(fmt::format("\n\"{}\" ended before \"{}\".\n", printable(ended.path()), printable(other.path())));
       }
       break;
     }
@@ -140,13 +138,13 @@ uint32_t score_inputs(const Arguments& arguments, Scorer& scorer) {
 std::string predict(const std::vector<Model>& models, compat::Range range, Scorer& scorer) {
   std::string lines;
   for (const Model& model : models) {
-    lines += fmt::format("{}: {:f}\n", report::printable(model.source()),
+    lines += fmt::format("{}: {:f}\n", printable(model.source()),
                          scorer.pool_model(model.lead(), compat::Pooling::kMean, range));
   }
   for (const Model& model : models) {
     if (!model.trained().is_collection()) continue;
     const compat::Interval mean = scorer.pool_collection(model, compat::Pooling::kMean, range);
-    lines += fmt::format("{}: {:f}, ci.p95: [{:f}, {:f}], stddev: {:f}\n", report::printable(model.source()),
+    lines += fmt::format("{}: {:f}, ci.p95: [{:f}, {:f}], stddev: {:f}\n", printable(model.source()),
                          mean.bagging, mean.low, mean.high, mean.deviation);
   }
   return lines;
@@ -163,7 +161,7 @@ void run(const Arguments& arguments) {
     if (on_terminal() && !(arguments.quiet && arguments.output)) say(lines);
   }
   if (arguments.output)
-    write_report(compat::literal_path(*arguments.output), compat::format_log(scorer.log(), arguments.format));
+    write_file(compat::literal_path(*arguments.output), compat::format_log(scorer.log(), arguments.format));
 }
 
 int run_vmaf(int argc, char** argv) try {
@@ -171,7 +169,7 @@ int run_vmaf(int argc, char** argv) try {
   try {
     arguments = compat::parse_arguments(argc, argv);
   } catch (const UsageError& error) {
-    say(fmt::format("{}\n\n{}", report::printable(error.what()), compat::flag_summary()));
+    say(fmt::format("{}\n\n{}", printable(error.what()), compat::flag_summary()));
     return kBadUsage;
   }
   if (arguments.version) {

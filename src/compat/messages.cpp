@@ -6,8 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "base/printable.h"
 #include "base/version.h"
-#include "report/table.h"
 
 namespace isobit::compat {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 std::atomic<Level> most_verbose = Level::kWarning;
 
 void print(Level level, const char* label, std::string_view text) noexcept try {
-  if (level <= most_verbose) std::fprintf(stderr, "libvmaf %s %s\n", label, report::printable(text).c_str());
+  if (level <= most_verbose) std::fprintf(stderr, "libvmaf %s %s\n", label, printable(text).c_str());
 } catch (const std::exception&) {
   std::fputs("libvmaf ERROR out of memory\n", stderr);
 }

@@ -1,35 +1,15 @@
 #include "compat/names.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <initializer_list>
 #include <utility>
 
 #include "base/error.h"
+#include "base/printable.h"
 #include "metrics/text.h"
 
 namespace isobit::compat {
 namespace {
-
-struct Character {
-  char32_t code = 0;  // 0 if the bytes are not UTF-8.
-  size_t bytes = 1;
-};
-
-Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  const size_t bytes = std::countl_one(lead);
-  if (bytes == 0) return {lead};
-  if (bytes == 1 || bytes > 4 || bytes > text.size()) return {};
-  char32_t code = lead & (0x7F >> bytes);
-  for (const char next : text.substr(1, bytes - 1)) {
-    if ((next & 0xC0) != 0x80) return {};
-    code = code << 6 | (next & 0x3F);
-  }
-  constexpr std::array<char32_t, 3> kLeast = {0x80, 0x800, 0x10000};
-  return code < kLeast[bytes - 2] ? Character{} : Character{code, bytes};
-}
 
 bool is_within(char32_t code, std::initializer_list<std::pair<char32_t, char32_t>> ranges) {
   return std::ranges::any_of(ranges, [&](auto range) { return code >= range.first && code <= range.second; });

@@ -141,7 +141,7 @@ std::string to_json(const Log& log) {
 }
 
 std::string to_csv(const Log& log) {
-  const Table table(log, [](std::string_view name) { return report::csv_cell(std::string(name)); });
+  const Table table(log, report::csv_cell);
   std::string text = "Frame,";
   for (const Column& column : table.columns) text += column.name + ',';
   text += '\n';

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/printable.h"
 #include "base/sha256.h"
 #include "metrics/text.h"
 
@@ -204,6 +205,7 @@ ChosenModel choose_model(std::string_view text, bool is_first, const ModelStore&
   if (series.empty() || std::ranges::any_of(series, [](unsigned char c) { return c < ' '; })) {
     throw UsageError("{} cannot name a series; give {} another with :name=", quote(series), chosen.source);
   }
+  series = printable(series);
   return chosen;
 }
 

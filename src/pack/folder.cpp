@@ -30,8 +30,6 @@ void OpenFile::fail(const char* action) const {
   throw Fault(name_, fmt::format("cannot {}: {}", action, cause));
 }
 
-std::string OpenFile::alias() const { return fmt::format("/proc/self/fd/{}", descriptor()); }
-
 cmaf::File OpenFile::contents() const {
   struct stat status {};
   if (::fstat(descriptor(), &status) != 0) fail("read");
@@ -48,15 +46,11 @@ cmaf::File OpenFile::contents() const {
 }
 
 void OpenFile::write(std::string_view bytes) const {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor(), bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) fail("write");
-    bytes.remove_prefix(std::max<ssize_t>(count, 0));
-  }
+  if (!descriptor_->write(bytes)) fail("write");
 }
 
 void OpenFile::sync() const {
-  if (::fsync(descriptor()) != 0 && errno != EINVAL) fail("write");
+  if (!descriptor_->sync()) fail("write");
 }
 
 OpenFile open_to_read(const std::string& path) { return {::open(path.c_str(), kReading), path}; }

@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/file_descriptor.h"
+#include "base/files.h"
 #include "cmaf/boxes.h"
 
 namespace isobit::pack {
@@ -41,7 +42,7 @@ class OpenFile {
 
   int descriptor() const { return descriptor_->get(); }
   // A name by which this process can open it again.
-  std::string alias() const;
+  std::string alias() const { return descriptor_->alias(); }
   // Only of a regular file.
   cmaf::File contents() const;
   void write(std::string_view bytes) const;
@@ -58,7 +59,6 @@ OpenFile open_to_read(const std::string& path);
 // Fails if the path exists.
 void create_file(const std::string& path, std::string_view contents, int mode = 0666);
 
-using ByteSink = std::function<void(std::string_view)>;
 void stream_out(const cmaf::File& file, const ByteSink& sink);
 
 // Follows no link inside it, and opens only regular files. Thread-safe.

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "base/math.h"
+#include "base/printable.h"
 #include "pack/canonical.h"
 #include "pack/pack.h"
 
@@ -64,7 +65,7 @@ std::string contents_of(const Index& index) {
     const Json part = describe(rendition, index);
     text += line(rendition.name, part);
     for (const auto& [name, mean] : part["mean"].get<std::map<std::string, double>>()) {
-      text += fmt::format(", {} {:.3f}", name, mean);
+      text += fmt::format(", {} {:.3f}", printable(name), mean);
     }
     text += "\n";
   }
@@ -120,7 +121,7 @@ std::string to_json(const Outcome& outcome, const std::string& more_of_run) {
                  {"reused_base_pieces", outcome.reused_base_pieces},
                  {"reused_floors", outcome.reused_renditions}};
   json["run"].update(Json::parse(more_of_run));
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return printable_json(std::move(json), 2) + "\n";
 }
 
 std::string summarise(const Outcome& outcome, std::string_view claimed_energy) {
@@ -132,7 +133,7 @@ std::string summarise(const Outcome& outcome, std::string_view claimed_energy) {
   if (!outcome.faults.empty() || (outcome.command != "pack" && outcome.command != "verify")) return text;
   const Receipt& receipt = outcome.receipt;
   const auto add = [&](const char* name, const std::string& value) {
-    text += fmt::format("{:<14}{}\n", name, value);
+    text += fmt::format("{:<14}{}\n", name, printable(value));
   };
   text = contents_of(outcome.index);
   add("id", receipt.id);

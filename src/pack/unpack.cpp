@@ -1,5 +1,4 @@
 // Gets videos and their digests out of a package. Each object is checked before it is used.
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -7,7 +6,6 @@
 #include <fmt/ranges.h>
 
 #include "base/files.h"
-#include "base/pending_file.h"
 #include "engine/device_frame.h"
 #include "kernels/psnr/psnr.h"
 #include "media/hardware/hardware.h"
@@ -27,25 +25,6 @@ const Rendition& find_rendition(const Index& index, const std::string& wanted) {
   }
   throw UsageError("--floor {}: the package has {}", wanted,
                    names.empty() ? "no floors" : fmt::format("{}", fmt::join(names, ", ")));
-}
-
-void write_output(const std::string& path, const std::function<void(const ByteSink&)>& produce) {
-  const bool standard = is_standard_output(path);
-  if (standard || is_pipe_or_device(path)) {
-    const OpenFile direct(standard ? ::dup(STDOUT_FILENO) : ::open(path.c_str(), O_WRONLY | O_CLOEXEC),
-                          path == "-" ? "standard output" : path);
-    return produce([&](std::string_view bytes) { direct.write(bytes); });
-  }
-  require_outside_packages(path);
-  require_writable(path);
-  PendingFile file(std::filesystem::weakly_canonical(std::filesystem::absolute(path)));
-  uint64_t size = 0;
-  produce([&](std::string_view bytes) {
-    file.append(bytes_of(bytes));
-    size += bytes.size();
-  });
-  file.close(0, size);
-  file.commit();
 }
 
 std::string y4m_header(const Format& format, const Source& source) {
@@ -147,7 +126,9 @@ Outcome unpack(const std::string& folder, const Options& options) {
   const Package package(folder);
   ThreadPool pool(options.files.threads);
   plan::Operations operations(options.files.fabric, pool);
-  write_output(options.output, [&](const ByteSink& sink) {
+  if (!is_standard_output(options.output)) require_outside_packages(options.output);
+  require_writable(options.output);
+  write_file(options.output, [&](const ByteSink& sink) {
     if (options.renditions.empty()) return write_base(package, options, operations, sink);
     write_objects(package, find_rendition(package.index, options.renditions.front()).paths(), operations,
                   sink);

@@ -2,51 +2,65 @@
 
 #include <algorithm>
 #include <iterator>
-#include <string_view>
+#include <utility>
 
 #include <fmt/format.h>
 
+#include "base/printable.h"
 #include "report/overview.h"
 
 namespace isobit::report {
 
-std::string csv_cell(std::string text) {
-  if (text.size() > 1 && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos)
-    text.insert(0, 1, '\'');
-  if (text.find_first_of(",;\"\t\r\n") == std::string::npos) return text;
+std::string csv_cell(std::string_view name) {
+  std::string text = printable(name);
+  if (text.size() > 1 && text.find_first_of("=+-@") == 0) text.insert(0, 1, '\'');
+  if (text.find_first_of(",;\"") == std::string::npos) return text;
   std::string quoted = "\"";
   for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';
 }
 
-std::string to_csv(const score::Report& report) {
+std::string csv_header(std::span<const std::string> series) {
+  std::string text = "path,frame,seconds";
+  for (const std::string& name : series) text += ',' + csv_cell(name);
+  return text + '\n';
+}
+
+std::string csv_row(std::string_view path, int64_t frame, std::optional<double> seconds,
+                    std::span<const std::optional<double>> values) {
+  std::string text = fmt::format("{},{},", csv_cell(path), frame);
+  if (seconds) fmt::format_to(std::back_inserter(text), "{:.6f}", *seconds);
+  for (const std::optional<double>& value : values) {
+    text += ',';
+    if (value) fmt::format_to(std::back_inserter(text), "{}", *value);
+  }
+  return text + '\n';
+}
+
+void write_csv(const score::Report& report, const ByteSink& sink) {
+  constexpr size_t kPieceBytes = 1 << 16;
   std::vector<std::string> names;
   for (const score::Result& result : report.results) {
     for (const metrics::Series& series : result.scores.series) {
       if (std::ranges::count(names, series.name) == 0) names.push_back(series.name);
     }
   }
-  std::string text = "path,frame,seconds";
-  for (const std::string& name : names) text += ',' + csv_cell(name);
-  text += '\n';
-
-  const auto out = std::back_inserter(text);
+  std::string text = csv_header(names);
+  std::vector<const metrics::Series*> columns(names.size());
+  std::vector<std::optional<double>> values(names.size());
   for (const score::Result& result : report.results) {
-    const std::string path = csv_cell(result.path);
-    std::vector<const metrics::Series*> columns(names.size());
     std::ranges::transform(names, columns.begin(),
                            [&](const std::string& name) { return find_series(result, name); });
     for (size_t i = 0; i < result.frames.size(); ++i) {
-      fmt::format_to(out, "{},{},", path, result.frames[i]);
-      if (!result.seconds.empty()) fmt::format_to(out, "{:.6f}", result.seconds[i]);
-      for (const metrics::Series* column : columns) {
-        text += ',';
-        if (column != nullptr) fmt::format_to(out, "{}", column->values[i]);
-      }
-      text += '\n';
+      std::ranges::transform(columns, values.begin(), [&](const metrics::Series* column) {
+        return column != nullptr ? std::optional(column->values[i]) : std::nullopt;
+      });
+      text += csv_row(result.path, result.frames[i],
+                      result.seconds.empty() ? std::nullopt : std::optional(result.seconds[i]), values);
+      if (text.size() >= kPieceBytes) sink(std::exchange(text, {}));
     }
   }
-  return text;
+  sink(text);
 }
 
 }  // namespace isobit::report

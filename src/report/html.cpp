@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/printable.h"
 #include "base/version.h"
 #include "metrics/pooling.h"
 #include "report/digest.h"
@@ -93,9 +94,10 @@ Json describe(const score::Report& report, const score::Result& result, const Ro
 }
 
 // With no "<" in it, no text can close the script element that holds the data.
-std::string embeddable(const Json& data) {
+std::string embeddable(Json data) {
+  make_printable(data, Controls::kShow);
   std::string text;
-  for (const char c : data.dump(-1, ' ', false, Json::error_handler_t::replace)) {
+  for (const char c : data.dump()) {
     c == '<' ? text.append("\\u003c") : text.append(1, c);
   }
   return text;
@@ -121,7 +123,7 @@ std::string to_html(const score::Report& report, const PairFetcher& fetch) {
       data["footer"].push_back(fmt::format("Digest of {}: {}", result.path, digest(result)));
   }
   constexpr std::string_view kMark = "{{data}}";
-  return std::string(kPage).replace(kPage.find(kMark), kMark.size(), embeddable(data));
+  return std::string(kPage).replace(kPage.find(kMark), kMark.size(), embeddable(std::move(data)));
 }
 
 }  // namespace isobit::report

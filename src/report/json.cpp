@@ -1,9 +1,14 @@
 #include "report/json.h"
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
+#include <span>
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "base/printable.h"
 #include "base/version.h"
 #include "measure/operation_bench.h"
 #include "metrics/pooling.h"
@@ -15,32 +20,54 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// A path need not be UTF-8, but JSON must be.
-std::string compact(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+// Stands in the tree for a list with a number for each frame, which would take far more memory there. It is a
+// binary value that holds a span, so the list must outlive the printing.
+template <class Number>
+Json borrowed(const std::vector<Number>& numbers) {
+  static_assert(std::is_same_v<Number, double> || std::is_same_v<Number, int64_t>);
+  const std::span<const Number> view = numbers;
+  const auto bytes = std::bit_cast<std::array<uint8_t, sizeof view>>(view);
+  return Json::binary({bytes.begin(), bytes.end()}, std::is_same_v<Number, double> ? 1 : 0);
+}
+
+template <class Number>
+void print_borrowed(const Json::binary_t& bytes, const ByteSink& sink) {
+  constexpr size_t kAtOnce = 4096;
+  std::span<const Number> view;
+  std::memcpy(&view, bytes.data(), sizeof view);
+  sink("[");
+  for (size_t at = 0; at < view.size(); at += kAtOnce) {
+    const std::span<const Number> some = view.subspan(at, std::min(kAtOnce, view.size() - at));
+    const std::string list = Json(Json::array_t(some.begin(), some.end())).dump();
+    sink((at > 0 ? "," : "") + list.substr(1, list.size() - 2));
+  }
+  sink("]");
+}
 
 // A list or object of plain values takes one line, so that a film's series do not take millions.
-void print(const Json& value, size_t depth, std::string& text) {
-  if (!value.is_structured() || std::none_of(value.begin(), value.end(), std::mem_fn(&Json::is_structured))) {
-    text += compact(value);
-    return;
+void print(const Json& value, size_t depth, const ByteSink& sink) {
+  if (value.is_binary()) {
+    const Json::binary_t& bytes = value.get_binary();
+    return bytes.subtype() == 1 ? print_borrowed<double>(bytes, sink) : print_borrowed<int64_t>(bytes, sink);
   }
-  text += value.is_object() ? '{' : '[';
+  if (!value.is_structured() || std::none_of(value.begin(), value.end(), [](const Json& item) {
+        return item.is_structured() || item.is_binary();
+      }))
+    return sink(printable_json(value));
+  const std::string indent = '\n' + std::string(2 * depth, ' ');
+  const std::string opening = value.is_object() ? "{" : "[";
   for (auto item = value.begin(); item != value.end(); ++item) {
-    text += item == value.begin() ? "\n" : ",\n";
-    text.append(2 * depth + 2, ' ');
-    if (value.is_object()) text += compact(item.key()) + ": ";
-    print(*item, depth + 1, text);
+    sink(fmt::format("{}{}  {}", item == value.begin() ? opening : ",", indent,
+                     value.is_object() ? printable_json(Json(item.key())) + ": " : ""));
+    print(*item, depth + 1, sink);
   }
-  text += '\n';
-  text.append(2 * depth, ' ');
-  text += value.is_object() ? '}' : ']';
+  sink(indent + (value.is_object() ? '}' : ']'));
 }
 
 std::string print(const Json& document) {
   std::string text;
-  print(document, 0, text);
-  text += '\n';
-  return text;
+  print(document, 0, [&](std::string_view piece) { text += piece; });
+  return text + '\n';
 }
 
 Json describe(const metrics::Pooled& pooled) {
@@ -53,10 +80,10 @@ Json describe(const metrics::Pooled& pooled) {
 Json describe(const score::Result& result) {
   if (result.failed()) return {{"path", result.path}, {"error", result.error}};
   Json pooled = Json::object();
-  Json per_frame = {{"frame", result.frames}};
+  Json per_frame = {{"frame", borrowed(result.frames)}};
   for (const metrics::Series& series : result.scores.series) {
     if (result.has_scores()) pooled[series.name] = describe(metrics::pool(series.values));
-    per_frame[series.name] = series.values;
+    per_frame[series.name] = borrowed(series.values);
   }
   Json json = {{"path", result.path},
                {"frames", result.frames.size()},
@@ -103,7 +130,7 @@ Json describe(const score::Result& result, const score::Joint& joint) {
                {"closing", joint.closing},
                {"end", or_null(joint.end)},
                {"bit_rate", result.bit_rate},
-               {"seconds", result.seconds.empty() ? Json(nullptr) : Json(result.seconds)},
+               {"seconds", result.seconds.empty() ? Json(nullptr) : borrowed(result.seconds)},
                {"series", Json::array()},
                {"findings", Json::object()}};
   for (const metrics::Series& series : result.scores.series) json["series"].push_back(series.name);
@@ -197,9 +224,7 @@ void add_account(Json& run, const plan::Account& account) {
   if (account.energy) run["energy"] = describe(*account.energy);
 }
 
-}  // namespace
-
-std::string to_json(const score::Report& report) {
+Json describe(const score::Report& report) {
   Json json = {{"format", kJsonFormat},
                {"reference",
                 {{"path", report.reference_path},
@@ -221,8 +246,17 @@ std::string to_json(const score::Report& report) {
   for (const score::Result& result : report.results) json["results"].push_back(describe(result));
   json["run"]["skipped_frames"] = report.run.skipped_frames;
   if (report.range) json["range"] = describe(report, *report.range);
-  return print(json);
+  return json;
 }
+
+}  // namespace
+
+void write_json(const score::Report& report, const ByteSink& sink) {
+  print(describe(report), 0, sink);
+  sink("\n");
+}
+
+std::string to_json(const score::Report& report) { return print(describe(report)); }
 
 std::string to_json(const plan::Account& account) {
   Json run = Json::object();

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "base/files.h"
 #include "measure/bench.h"
 #include "measure/operation_bench.h"
 #include "score/report.h"
@@ -12,6 +13,8 @@ namespace isobit::report {
 // Members may be added under one format number, but never changed.
 inline constexpr int kJsonFormat = 1;
 
+// It holds only a small piece of the text at a time.
+void write_json(const score::Report& report, const ByteSink& sink);
 std::string to_json(const score::Report& report);
 std::string to_json(const measure::BenchResult& result, const std::string& frames_on);
 std::string to_json(const measure::OperationTimes& times);

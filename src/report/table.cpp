@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include "base/printable.h"
 
 namespace isobit::report {
 namespace {
@@ -13,15 +13,6 @@ size_t width_of(const std::string& text) {
 }
 
 }  // namespace
-
-std::string printable(std::string_view text) {
-  std::string shown;
-  for (const char c : text) {
-    const auto code = static_cast<unsigned char>(c);
-    shown += code < 0x20 || code == 0x7f ? fmt::format("\\x{:02x}", code) : std::string(1, c);
-  }
-  return shown;
-}
 
 std::string format_table(const std::vector<Row>& rows, std::string_view alignment) {
   std::vector<size_t> widths(alignment.size());

@@ -7,9 +7,6 @@
 
 namespace isobit::report {
 
-// Control characters become escapes, so that a file's name stays on its line and cannot drive the terminal.
-std::string printable(std::string_view text);
-
 using Row = std::vector<std::string>;
 
 // Columns two spaces apart. `alignment` has a '<' or '>' for each.

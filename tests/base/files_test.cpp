@@ -1,4 +1,5 @@
 #include "base/files.h"
+#include "base/printable.h"
 
 #include <sys/stat.h>
 
@@ -50,6 +51,16 @@ TEST(Files, NamesTheFileAndTheCause) {
   EXPECT_THAT(message_of<InputError>([&] { require_writable(folder / "no/x"); }), HasSubstr("No such file"));
   EXPECT_THAT(message_of<InputError>([&] { require_writable(folder.path()); }), HasSubstr("directory"));
   EXPECT_THAT(message_of<InputError>([&] { write_file("/dev/full", "x"); }), HasSubstr("No space"));
+}
+
+TEST(Printable, EscapesControlsAndWhatIsNotUtf8) {
+  EXPECT_EQ(printable("caf\u00e9 \u00a0\U0001f600\\"), "caf\u00e9 \u00a0\U0001f600\\");
+  EXPECT_EQ(printable(std::string("\0\n\x7f\xc2\x9b", 5)), R"(\x00\x0a\x7f\xc2\x9b)");
+  // A lone byte, an overlong form, a surrogate, a code past the last, and a character that is cut short.
+  EXPECT_EQ(printable("\xe9.\xc0\xaf.\xed\xa0\x80.\xf4\x90\x80\x80.\xe2\x82"),
+            R"(\xe9.\xc0\xaf.\xed\xa0\x80.\xf4\x90\x80\x80.\xe2\x82)");
+  EXPECT_EQ(printable("\n\x7f\xc2\x9b", Controls::kJson), "\n\\u007f\\u009b");
+  EXPECT_EQ(printable("\n\xc2\x9b\xe9", Controls::kKeep), "\n\xc2\x9b\\xe9");
 }
 
 TEST(Sha256, MatchesTheStandardsExample) {

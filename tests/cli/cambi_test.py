@@ -41,7 +41,7 @@ class Cambi(ProgramTest):
         return json.loads(done.stdout)["results"][0]["per_frame"]
 
     def maps(self, folder):
-        return {path.name: path.read_bytes() for path in (self.folder / folder).iterdir()}
+        return {path.name: path.read_bytes() for path in (self.folder / folder).glob("*")}
 
     def test_only_small_steps_in_the_dark_count(self):
         scores = self.series("flat.y4m", "edge.y4m", "--metric", "cambi=topk=1")["cambi_topk_1"]

@@ -21,7 +21,7 @@ bool run(std::string_view input) {
   };
   if (!succeeds<InputError>(merge)) return false;
   report::to_json(whole);
-  report::to_csv(whole);
+  report::write_csv(whole, [](std::string_view) {});
   report::summary(whole);
   report::to_html(whole,
                   [](const auto&, auto) -> std::vector<std::array<Frame, 2>> { throw InputError("none"); });

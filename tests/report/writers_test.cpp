@@ -66,9 +66,13 @@ TEST(Overview, ARungIsDominatedOnlyByOneThatIsNoLargerAndNoWorse) {
 }
 
 TEST(Csv, KeepsEveryDigitAndKeepsNamesText) {
-  EXPECT_EQ(to_csv(report_of({rung("=1+1", 0, {0.1 + 0.2}), rung("a,\"b\"\n", 0, {-3})})),
-            "path,frame,seconds,vmaf\n'=1+1,10,3600.500000,0.30000000000000004\n\"a,\"\"b\"\"\n\",10,3600."
-            "500000,-3\n");
+  std::string text;
+  write_csv(report_of({rung("=1+1", 0, {0.1 + 0.2}), rung("a,\"b\"\n", 0, {-3})}),
+            [&](std::string_view piece) { text += piece; });
+  EXPECT_EQ(text,
+            "path,frame,seconds,vmaf\n"
+            "'=1+1,10,3600.500000,0.30000000000000004\n"
+            "\"a,\"\"b\"\"\\x0a\",10,3600.500000,-3\n");
 }
 
 TEST(Threshold, ComparesTheNamedStatistic) {

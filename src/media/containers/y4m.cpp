@@ -5,6 +5,7 @@
 #include <sstream>
 #include <utility>
 
+#include "base/printable.h"
 #include "media/containers/uncompressed.h"
 
 namespace isobit::media {
@@ -60,14 +61,6 @@ std::optional<Layout> parse_colour(std::string tag) {
   return std::nullopt;
 }
 
-// Text from the file, made fit for a one-line message.
-std::string printable(std::string text) {
-  text.resize(std::min<size_t>(text.size(), 32));
-  std::ranges::replace_if(
-      text, [](char c) { return c < ' ' || c > '~'; }, '?');
-  return text;
-}
-
 class Y4mSource final : public UncompressedSource {
  public:
   Y4mSource(std::unique_ptr<Input> input, const OpenOptions& options)
@@ -113,7 +106,7 @@ class Y4mSource final : public UncompressedSource {
     if (!width || !height) input_->fail("the Y4M header has no valid {}", width ? "height" : "width");
     if (colour.empty()) colour = old_colour;
     std::optional<Layout> layout = parse_colour(colour);
-    if (!layout) input_->fail("the Y4M colour format C{} is not supported", printable(colour));
+    if (!layout) input_->fail("the Y4M colour format C{} is not supported", printable(colour.substr(0, 32)));
     set_format(std::move(*layout), *width, *height);
     info_.format.colour.full_range = full_range;
   }
