@@ -8,7 +8,6 @@
 #include <fmt/ranges.h>
 
 #include "metrics/arithmetic.h"
-#include "metrics/descriptions.h"
 #include "metrics/registry.h"
 #include "report/table.h"
 
@@ -35,7 +34,7 @@ std::string wrapped(const std::string& label, const std::vector<std::string>& wo
 
 // Grouped by the switches that they need, other than those that are on by default.
 std::string outputs_of(const Extractor& extractor) {
-  const metrics::Options defaults = extractor.defaults();
+  const metrics::OptionValues defaults = extractor.defaults();
   std::map<std::vector<std::string_view>, std::vector<std::string>> groups;
   for (const metrics::Output& output : extractor.outputs) {
     std::vector<std::string_view> flags = output.flags;
@@ -82,11 +81,9 @@ std::string metric_list() {
   std::string text;
   for (const auto& [name, extractor] : by_name) {
     text += name;
-    for (const metrics::Alias& alias : metrics::aliases()) {
-      if (alias.meaning == name) text += fmt::format(" (or {})", alias.name);
-    }
-    text += fmt::format(": {}\n{}{}\n", metrics::describe_metric(name), outputs_of(*extractor),
-                        options_of(*extractor));
+    if (!extractor->alias.empty()) text += fmt::format(" (or {})", extractor->alias);
+    text +=
+        fmt::format(": {}\n{}{}\n", extractor->description, outputs_of(*extractor), options_of(*extractor));
   }
   std::vector<std::string> versions;
   for (const auto& [name, version] : metrics::arithmetic_versions())

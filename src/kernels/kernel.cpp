@@ -4,7 +4,32 @@
 
 #include <fmt/core.h>
 
+#include "base/integer.h"
+
 namespace isobit::kernels {
+
+Format Offer::coded() const {
+  Format format = common;
+  if (!format.colour.is_rgb()) return format;
+  // The reference takes the encode's matrix, so that the encode's samples stay as they are.
+  format.colour.matrix = distorted.colour.is_rgb() ? Colour::Matrix::kBt709 : distorted.colour.matrix;
+  format.colour.full_range = false;
+  return format;
+}
+
+Format Kernel::form(const Offer& offer) const { return refusal(offer.common) ? offer.coded() : offer.common; }
+
+size_t Kernel::row_words(const Format& format) const {
+  const std::vector<Map> all = maps(format);
+  return words(format) +
+         (all.empty() ? 0 : round_up(all.back().offset + 4 * all.back().area(), size_t{16}) / 8);
+}
+
+std::vector<Map> Kernel::maps_in(std::span<const uint64_t> row, const Format& format) const {
+  std::vector<Map> all = maps(format);
+  for (Map& map : all) map.data = std::as_bytes(row.subspan(words(format))).data() + map.offset;
+  return all;
+}
 
 std::optional<std::string> Kernel::refusal(const Format& format) const {
   if (format.colour.is_rgb()) return "it needs Y'CbCr or grey, not RGB";

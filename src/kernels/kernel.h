@@ -3,10 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/memory.h"
 #include "base/picture.h"
@@ -14,6 +16,37 @@
 namespace isobit::kernels {
 
 class Schedule;
+
+// A reference and an encode, from which a kernel chooses the form in which it sees them both.
+struct Offer {
+  // For two videos of one format.
+  static Offer of(const Format& format, double frame_rate = 0) {
+    return {format, format, format, frame_rate};
+  }
+
+  // The common format, but in Y'CbCr if that is RGB.
+  Format coded() const;
+
+  Format reference;  // These two are of the parts that are scored, before any conversion.
+  Format distorted;
+  Format common;          // The reference's chroma and colour, at the size to score and the greater depth.
+  double frame_rate = 0;  // 0 when unknown.
+};
+
+// A float for each position of a grid, row after row.
+struct Map {
+  int width = 0;
+  int height = 0;
+  size_t offset = 0;                // In bytes, after a video's sums. It is a multiple of 16.
+  const std::byte* data = nullptr;  // Null where the map is only being declared.
+
+  size_t area() const { return static_cast<size_t>(width) * height; }
+  float operator[](size_t index) const {
+    float value = 0;
+    std::memcpy(&value, data + index * sizeof value, sizeof value);
+    return value;
+  }
+};
 
 // What a kernel reads.
 struct Needs {
@@ -34,7 +67,8 @@ struct Inputs {
   std::span<const Picture> earlier_distorted = {};
 };
 
-// Zeroed by the caller: words() values for each distorted video in turn. Signed sums are two's complement.
+// Zeroed by the caller: for each distorted video in turn, words() sums and then the room for its maps.
+// Signed sums are two's complement.
 using Sums = std::span<uint64_t>;
 
 // Holds options only, so one object serves any format, on many threads at once.
@@ -45,6 +79,9 @@ class Kernel {
   // The step's name in reports.
   virtual std::string_view name() const = 0;
   virtual Needs needs() const = 0;
+  // The format that it wants both videos in. Kernels that want the same one share a view of each frame. The
+  // default is the common format, in Y'CbCr unless the kernel takes RGB.
+  virtual Format form(const Offer& offer) const;
   // Why it cannot take a format, such as "it needs at least 17x17". The default knows min_size, and refuses
   // RGB.
   virtual std::optional<std::string> refusal(const Format& format) const;
@@ -53,9 +90,14 @@ class Kernel {
 
   // The sums of one distorted video.
   virtual size_t words(const Format& format) const = 0;
+  // The maps that it makes of each distorted video, in the order of their offsets. Most kernels make none.
+  virtual std::vector<Map> maps(const Format& /*format*/) const { return {}; }
+  // One video's share of Sums, and the maps in such a share.
+  size_t row_words(const Format& format) const;
+  std::vector<Map> maps_in(std::span<const uint64_t> row, const Format& format) const;
   // The size of Sums.
   size_t total_words(const Format& format, size_t videos) const {
-    return words(format) * (needs().distorted ? videos : 1);
+    return row_words(format) * (needs().distorted ? videos : 1);
   }
 
   // Reads like the definition, and decides every dispute.

@@ -1,16 +1,16 @@
 #include "metrics/arithmetic.h"
 
 #include "metrics/recipe.h"
+#include "metrics/registry.h"
 
 namespace isobit::metrics {
 
 const Versions& arithmetic_versions() {
-  static const Versions versions = {
-      {"adm", 1},         {"cambi", 1},        {"ciede", 1},         {"conform", 1},
-      {"float_adm", 1},   {"float_motion", 1}, {"float_ms_ssim", 1}, {"float_psnr", 1},
-      {"float_ssim", 1},  {"float_vif", 1},    {"model", 1},         {"motion", 1},
-      {"psnr", 1},        {"psnr_hvs", 1},     {"speed_chroma", 1},  {"speed_temporal", 1},
-      {"ssimulacra2", 1}, {"vif", 1}};
+  static const Versions versions = [] {
+    Versions all = {{"conform", 1}, {"model", 1}};
+    for (const Extractor& extractor : extractors()) all.emplace(extractor.name, extractor.version);
+    return all;
+  }();
   return versions;
 }
 

@@ -75,7 +75,12 @@ Collector& Collector::operator=(Collector&&) noexcept = default;
 Collector::~Collector() = default;
 
 void Collector::add(std::span<const std::span<const uint64_t>> sums) {
-  for (size_t i = 0; i < tallies_.size(); ++i) tallies_[i]->add(sums[recipe_->steps[i].kernel]);
+  for (size_t i = 0; i < tallies_.size(); ++i) {
+    const Recipe::Step& step = recipe_->steps[i];
+    tallies_[i]->add(sums[step.kernel]);
+    if (const auto maps = step.binding.kernel->maps_in(sums[step.kernel], format_); !maps.empty())
+      tallies_[i]->add_maps(maps);
+  }
   ++frames_;
 }
 

@@ -1,5 +1,6 @@
-// An extractor is a metric as libvmaf names it: its options, its outputs, the kernels that it needs, and the
-// arithmetic from their sums to scores. Each is a file in extractors/ and a line in registry.cpp.
+// An extractor is the one declaration of a metric: its name, description, options and outputs, which way is
+// better, its version, the kernels that it needs, and the arithmetic from their sums to scores. Each is in a
+// file of extractors/, and has a line in registry.cpp.
 #pragma once
 
 #include <algorithm>
@@ -19,6 +20,12 @@ namespace isobit::metrics {
 
 struct Extractor;
 
+// kNeither is for a series that describes the video or is a step on the way to a score.
+enum class Better : uint8_t { kHigher, kLower, kNeither };
+
+// When libvmaf first logs a series, which decides the order of its logs.
+enum class Logged : uint8_t { kAtOnce, kAtSecondFrame, kAtEnd };
+
 struct Output {
   std::string name;                         // Without the suffix.
   std::string key{};                        // What model files call it, if not by its name.
@@ -26,6 +33,8 @@ struct Output {
   std::vector<std::string_view> flags{};    // A metric reports it only if these options are all on.
   bool (*exists)(const Format&) = nullptr;  // Null if it does for every format.
   bool suffixed = true;                     // If false, its name does not show the options.
+  std::optional<Better> better{};           // If it differs from the metric's.
+  Logged logged = Logged::kAtOnce;
 
   bool exists_for(const Format& format) const { return exists == nullptr || exists(format); }
 };
@@ -37,7 +46,7 @@ void append_debug_outputs(std::vector<Output>& outputs, std::string_view stem, i
 // An extractor with one set of options. It serves all the requests that have its suffix.
 struct Instance {
   const Extractor* extractor;
-  Options options;
+  OptionValues options;
   std::vector<bool> wanted;  // By output.
 };
 
@@ -49,6 +58,8 @@ class Tally {
 
   // Takes the next frame.
   virtual void add(std::span<const uint64_t> sums) = 0;
+  // Takes that frame's maps, if the kernel makes any.
+  virtual void add_maps(std::span<const kernels::Map> /*maps*/) {}
   // Puts the outputs that depend on later frames.
   virtual void finish() {}
   // What the user should know, whatever the frames.
@@ -89,17 +100,29 @@ Binding bind_tally(const std::shared_ptr<Kernel>& kernel, Slot... slot) {
 
 struct Extractor {
   std::string_view name;
-  std::span<const Option> options;
+  std::string_view alias{};
+  std::string_view description;
+  Better better;
+  // Raise it with any change to any bit of a score. Packages record it, and tests pin a digest to it.
+  int version;
+  std::span<const Option> options{};
   std::vector<Output> outputs;
   // Binds each of this extractor's instances in turn, to as few kernels as can serve them all.
   std::vector<Binding> (*bind)(std::span<const Instance>);
   // Throws UsageError for options that do not go together. May be null.
-  void (*validate)(const Options&) = nullptr;
+  void (*validate)(const OptionValues&) = nullptr;
   // The neighbours needed by a range that starts at frame `first`. Null if frames stand alone.
-  Context (*context)(const Options&, int64_t first) = nullptr;
+  Margin (*margin)(const OptionValues&, int64_t first) = nullptr;
+  // Whether a perfect copy would score infinite decibels, and so gets decibel_cap() instead. Null means no.
+  bool (*capped)(const OptionValues&) = nullptr;
+  // Fills in what the user has not given and the pair of videos shows. No series' name changes. May be null.
+  void (*adapt)(OptionValues&, const kernels::Offer&, bool advised) = nullptr;
 
-  Options defaults() const { return {name, options}; }
+  OptionValues defaults() const { return {name, options}; }
 };
+
+inline double decibel_cap(const Format& format) { return 6 * format.depth + 12; }
+inline bool always(const OptionValues& /*options*/) { return true; }
 
 // Binds instance i to the setting settings[slots[i]], with Kernel taking up to `most` settings at once.
 template <class T, class Kernel, class Setting>

@@ -1,5 +1,6 @@
 #include "metrics/options.h"
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -55,12 +56,12 @@ bool parse_flag(std::string_view option, std::string_view text) {
   return text == "true";
 }
 
-Options::Options(std::string_view extractor, std::span<const Option> table)
-    : extractor_(extractor), table_(table), texts_(table.size()) {
+OptionValues::OptionValues(std::string_view extractor, std::span<const Option> table)
+    : extractor_(extractor), table_(table), texts_(table.size()), given_(table.size()) {
   for (const Option& option : table) values_.push_back(option.fallback);
 }
 
-size_t Options::index(std::string_view name) const {
+size_t OptionValues::index(std::string_view name) const {
   const auto found = std::ranges::find(table_, name, &Option::name);
   if (found != table_.end()) return found - table_.begin();
   std::string names;
@@ -70,8 +71,9 @@ size_t Options::index(std::string_view name) const {
   throw UsageError("{} has no option {}; it has {}", extractor_, quote(name), names.empty() ? "none" : names);
 }
 
-void Options::set(std::string_view name, std::string_view text) {
+void OptionValues::set(std::string_view name, std::string_view text) {
   const size_t i = index(name);
+  given_[i] = true;
   if (table_[i].type != Option::kText) {
     values_[i] = parse_value(table_[i], text);
     return;
@@ -80,14 +82,21 @@ void Options::set(std::string_view name, std::string_view text) {
   texts_[i] = text;
 }
 
-std::string_view Options::text(std::string_view name) const {
+void OptionValues::suggest(std::string_view name, double value) {
+  if (!is_given(name)) values_[index(name)] = value;
+}
+
+std::string OptionValues::key() const { return fmt::format("{} {} {}", extractor_, values_, texts_); }
+
+std::string_view OptionValues::text(std::string_view name) const {
   const size_t i = index(name);
   if (table_[i].type == Option::kChoice) return table_[i].choices[static_cast<size_t>(values_[i])];
   return texts_[i];
 }
 
-void Options::merge(const Options& other) {
+void OptionValues::merge(const OptionValues& other) {
   for (size_t i = 0; i < table_.size(); ++i) {
+    if (other.given_[i]) given_[i] = true;
     if (texts_[i].empty()) texts_[i] = other.texts_[i];
     if (values_[i] == other.values_[i] && (other.texts_[i].empty() || texts_[i] == other.texts_[i])) continue;
     if (table_[i].merge == Option::kRefuse) {
@@ -98,7 +107,7 @@ void Options::merge(const Options& other) {
   }
 }
 
-std::string Options::suffix() const {
+std::string OptionValues::suffix() const {
   std::string ending;
   for (size_t i = 0; i < table_.size(); ++i) {
     const Option& option = table_[i];

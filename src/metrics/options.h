@@ -34,15 +34,19 @@ inline constexpr Option kDebugOption = {.name = "debug", .tag = "", .merge = Opt
 bool parse_flag(std::string_view option, std::string_view text);
 
 // A value for each option of a table. Failures throw UsageError.
-class Options {
+class OptionValues {
  public:
   // The table is sorted by name, which is the order of a suffix, and outlives this object.
-  Options(std::string_view extractor, std::span<const Option> table);
+  OptionValues(std::string_view extractor, std::span<const Option> table);
 
   // As in libvmaf, only six significant digits of a number count.
   void set(std::string_view name, std::string_view text);
+  // Sets a number, or a choice by its index, unless set() has.
+  void suggest(std::string_view name, double value);
+  bool is_given(std::string_view name) const { return given_[index(name)]; }
+
   // Makes these options serve another request with the same suffix too.
-  void merge(const Options& other);
+  void merge(const OptionValues& other);
 
   double number(std::string_view name) const { return values_[index(name)]; }
   bool flag(std::string_view name) const { return number(name) != 0; }
@@ -50,6 +54,8 @@ class Options {
   std::string_view text(std::string_view name) const;
   // Such as "_egl_1"; empty for the defaults.
   std::string suffix() const;
+  // Equal for equal values.
+  std::string key() const;
 
  private:
   size_t index(std::string_view name) const;
@@ -58,6 +64,7 @@ class Options {
   std::span<const Option> table_;
   std::vector<double> values_;
   std::vector<std::string> texts_;
+  std::vector<bool> given_;
 };
 
 }  // namespace isobit::metrics

@@ -37,18 +37,27 @@ std::span<const Extractor> extractors() {
   return all;
 }
 
-std::span<const Alias> aliases() {
-  static constexpr auto kAliases =
-      std::to_array<Alias>({{"ms_ssim", "float_ms_ssim"}, {"ssim", "float_ssim"}});
-  return kAliases;
+Better better_of(std::string_view series) {
+  Better better = Better::kHigher;
+  size_t longest = 0;
+  for (const Extractor& extractor : extractors()) {
+    for (const Output& output : extractor.outputs) {
+      const auto starts_suffix = [&](const Option& option) {
+        return !option.tag.empty() && series.starts_with(fmt::format("{}_{}", output.name, option.tag));
+      };
+      if (output.name.size() <= longest) continue;
+      if (series != output.name && std::ranges::none_of(extractor.options, starts_suffix)) continue;
+      longest = output.name.size();
+      better = output.better.value_or(extractor.better);
+    }
+  }
+  return better;
 }
 
 const Extractor& require_extractor(std::string_view name) {
-  for (const Alias& alias : aliases()) {
-    if (name == alias.name) name = alias.meaning;
+  for (const Extractor& extractor : extractors()) {
+    if (name == extractor.name || (name == extractor.alias && !name.empty())) return extractor;
   }
-  const auto found = std::ranges::find(extractors(), name, &Extractor::name);
-  if (found != extractors().end()) return *found;
   std::set<std::string_view> sorted;
   for (const Extractor& extractor : extractors()) sorted.insert(extractor.name);
   std::string names;
@@ -74,7 +83,7 @@ Feature find_feature(std::string_view key) {
 std::vector<Feature> parse_metric(std::string_view text) {
   const Assignment metric(text);
   const Extractor& extractor = require_extractor(metric.name);
-  Options options = extractor.defaults();
+  OptionValues options = extractor.defaults();
   if (metric.value) {
     for (const std::string_view item : split(*metric.value, ':')) {
       const Assignment option(item);

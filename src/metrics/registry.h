@@ -12,12 +12,8 @@ namespace isobit::metrics {
 // Those with the slowest kernels come first.
 std::span<const Extractor> extractors();
 
-// Another name for an extractor.
-struct Alias {
-  std::string_view name;
-  std::string_view meaning;
-};
-std::span<const Alias> aliases();
+// Which way a series is better, whatever options its name shows. Any other name is taken for a model's.
+Better better_of(std::string_view series);
 
 // By its name or an alias. Throws UsageError.
 const Extractor& require_extractor(std::string_view name);
@@ -26,7 +22,7 @@ const Extractor& require_extractor(std::string_view name);
 struct Feature {
   const Extractor* extractor;
   size_t index;
-  Options options;
+  OptionValues options;
 
   const Output& output() const { return extractor->outputs[index]; }
   std::string series() const { return output().name + (output().suffixed ? options.suffix() : ""); }

@@ -46,7 +46,7 @@ struct Scores {
 };
 
 // How many frames on each side of a range its scores depend on.
-struct Context {
+struct Margin {
   int before = 0;
   int after = 0;
 };

@@ -55,11 +55,11 @@ bool Suite::may_report(const std::string& series) const {
          std::ranges::count(recipe_->columns, series, &Recipe::Column::series) > 0;
 }
 
-Context Suite::context(int64_t first) const {
-  Context widest;
+Margin Suite::margin(int64_t first) const {
+  Margin widest;
   for (const Recipe::Step& step : recipe_->steps) {
-    if (step.instance.extractor->context == nullptr) continue;
-    const Context needed = step.instance.extractor->context(step.instance.options, first);
+    if (step.instance.extractor->margin == nullptr) continue;
+    const Margin needed = step.instance.extractor->margin(step.instance.options, first);
     widest.before = std::max(widest.before, static_cast<int>(std::min<int64_t>(needed.before, first)));
     widest.after = std::max(widest.after, needed.after);
   }

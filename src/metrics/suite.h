@@ -28,7 +28,7 @@ struct Request {
 // Immutable, and cheap to copy.
 class Suite {
  public:
-  using Context = metrics::Context;
+  using Margin = metrics::Margin;
 
   // Throws UsageError for an unknown name, option or value, and InputError for a model that is missing or
   // malformed.
@@ -54,7 +54,7 @@ class Suite {
   bool may_report(const std::string& series) const;
   // Scoring the frames [first - before, end + after) as a clip of their own gives the frames [first, end)
   // their whole-clip values. `before` is at most `first`; the clip may end before end + after.
-  Context context(int64_t first) const;
+  Margin margin(int64_t first) const;
   // Throws InputError, naming `path`, for a format that a metric or model cannot take.
   void check(const Format& format, const std::string& path) const;
 

@@ -8,14 +8,14 @@
 #include <fmt/core.h>
 
 #include "metrics/pooling.h"
+#include "metrics/registry.h"
 
 namespace isobit::report {
 namespace {
 
 // 1 for a series that measures quality, and -1 for one that measures damage.
 double direction(const std::string& name) {
-  constexpr std::array kDamage = {"cambi", "speed_", "mse_", "integer_aim", "aim"};
-  return std::ranges::any_of(kDamage, [&](const char* start) { return name.starts_with(start); }) ? -1 : 1;
+  return metrics::better_of(name) == metrics::Better::kLower ? -1 : 1;
 }
 
 double mean(const metrics::Series& series) {

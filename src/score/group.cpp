@@ -25,7 +25,7 @@ Group::Group(Stream& reference, std::vector<Encode*> encodes, const metrics::Sui
   // With only the encode's frames, which pair starts the range is not known in advance.
   const int64_t first =
       options.pairing == Pairing::kDistorted ? 0 : std::max<int64_t>(options.first - start_, 0);
-  const metrics::Context context = suite.context(first);
+  const metrics::Margin context = suite.margin(first);
   begin_ = first - context.before;
   // The pair after a range shows whether the clip goes on, and how.
   needed_after_ = std::max(context.after, options.mergeable ? 1 : 0);

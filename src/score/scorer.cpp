@@ -73,8 +73,8 @@ void Scorer::collect(std::span<const kernels::Sums> sums) {
     if (collected_ >= added_[video]) continue;
     for (size_t i = 0; i < sums.size(); ++i) {
       const kernels::Kernel& kernel = *suite_.kernels()[i];
-      own[i] =
-          sums[i].subspan(kernel.needs().distorted ? row * kernel.words(format_) : 0, kernel.words(format_));
+      own[i] = sums[i].subspan(kernel.needs().distorted ? row * kernel.row_words(format_) : 0,
+                               kernel.row_words(format_));
       if (engine_.runs_on_every_frame(i)) continue;
       if (scored_.front()) held_[video][i].assign(own[i].begin(), own[i].end());
       own[i] = held_[video][i];

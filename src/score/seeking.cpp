@@ -24,12 +24,12 @@ void rehearse(Stream& reference, Encode& encode, Pairing pairing, int64_t end, S
 int64_t start_of_context(Stream& reference, Encode& encode, const metrics::Suite& suite,
                          const FileOptions& options) {
   if (options.pairing != Pairing::kDistorted)
-    return options.first - suite.context(options.first - encode.start()).before;
+    return options.first - suite.margin(options.first - encode.start()).before;
   if (!options.seeks) return 0;
   std::vector<int64_t> pairs;
   rehearse(reference, encode, options.pairing, options.first,
            [&](int64_t frame, int64_t /*match*/) { pairs.push_back(frame); });
-  const int before = suite.context(std::ssize(pairs)).before;
+  const int before = suite.margin(std::ssize(pairs)).before;
   // An encode whose sketches ran out may have more pairs than these.
   return pairs.empty() ? 0 : pairs.end()[-std::max(before, 1)];
 }

@@ -191,7 +191,7 @@ TEST(Motion, ContextGivesWholeClipValues) {
     for (uint64_t& sum : sums) sum = random() % 10000000;
     const size_t first = random() % sums.size();
     const size_t end = first + 1 + random() % (sums.size() - first);
-    const auto [before, after] = suite.context(static_cast<int64_t>(first));
+    const auto [before, after] = suite.margin(static_cast<int64_t>(first));
     ASSERT_LE(before, first);
     const std::vector part(sums.begin() + (first - before),
                            sums.begin() + std::min(end + after, sums.size()));

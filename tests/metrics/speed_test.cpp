@@ -61,7 +61,7 @@ TEST(Speed, TemporalIsNotCappedAndNeedsTheFrameBefore) {
   const Suite suite = suite_of("speed_temporal=speed_max_val=5:speed_prescale_method=bicubic");
   EXPECT_THAT(test::collect(suite, kFormat, {{word(1), word(8)}}).at("speed_temporal_mxv_5_psm_bicubic"),
               ElementsAre(0, 8));
-  EXPECT_EQ(suite.context(4).before, 1);
+  EXPECT_EQ(suite.margin(4).before, 1);
 }
 
 TEST(Speed, OneWarningCountsTheSingularFrames) {

@@ -138,7 +138,7 @@ TEST_F(Models, PayOnlyForWhatTheyRead) {
   ASSERT_THAT(kernel_names(adm), ElementsAre("adm"));
   EXPECT_THAT(dynamic_cast<const kernels::Adm&>(*adm.kernels()[0]).variants(),
               ElementsAre(testing::Field(&kernels::Adm::Variant::additive, false)));
-  EXPECT_THAT(adm.context(9), FieldsAre(0, 0));
+  EXPECT_THAT(adm.margin(9), FieldsAre(0, 0));
   EXPECT_FALSE(suite({write("luma.json", model_json())}).kernels()[0]->needs().chroma);
 }
 

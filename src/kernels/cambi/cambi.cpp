@@ -72,8 +72,12 @@ Format Cambi::trial_format(const Format& format) const {
   return refusal(trial) ? format : trial;
 }
 
-size_t Cambi::words(const Format& format) const {
-  return kMapWord + (settings_.maps ? View::of_distorted(settings_, format).samples / 2 : 0);
+std::vector<Map> Cambi::maps(const Format& format) const {
+  if (!settings_.maps) return {};
+  std::vector<Map> all;
+  for (const View::Scale& scale : View::of_distorted(settings_, format).scales)
+    all.push_back({scale.width, scale.height, sizeof(float) * scale.offset});
+  return all;
 }
 
 void Cambi::measure_all(const Inputs& inputs, Sums sums, const Measure& measure) const {
@@ -83,7 +87,7 @@ void Cambi::measure_all(const Inputs& inputs, Sums sums, const Measure& measure)
                             ? measure(inputs.reference, View::of_source(settings_, format), nullptr)
                             : Totals{};
   for (size_t video = 0; video < inputs.distorted.size(); ++video) {
-    uint64_t* row = &sums[video * words(format)];
+    uint64_t* row = &sums[video * row_words(format)];
     std::byte* map = settings_.maps ? reinterpret_cast<std::byte*>(row + kMapWord) : nullptr;
     std::ranges::copy(measure(inputs.distorted[video], view, map), row);
     std::ranges::copy(source, row + kSourceWord);

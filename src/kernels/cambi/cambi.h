@@ -13,8 +13,8 @@
 namespace isobit::kernels {
 
 // A video's sums are those of its picture, then with `full_reference` those of the reference. Each is, for
-// every scale, the sum of the largest contrasts, with kFractionBits. With `maps` the contrasts of the
-// distorted picture follow, as floats, where View::Scale::offset says.
+// every scale, the sum of the largest contrasts, with kFractionBits. With `maps`, each scale has a map of the
+// distorted picture's contrasts.
 class Cambi final : public Kernel {
  public:
   static constexpr size_t kSourceWord = cambi::kScales;
@@ -31,7 +31,8 @@ class Cambi final : public Kernel {
   Needs needs() const override { return {}; }
   std::optional<std::string> refusal(const Format& format) const override;
   Format trial_format(const Format& format) const override;
-  size_t words(const Format& format) const override;
+  size_t words(const Format& /*format*/) const override { return kMapWord; }
+  std::vector<Map> maps(const Format& format) const override;
   void reference(const Inputs& inputs, Sums sums) const override;
   void simd(const Inputs& inputs, Sums sums, Scratch& scratch) const override;
   void wave(Schedule& schedule) const override;

@@ -7,7 +7,7 @@ using namespace cambi;
 
 void Cambi::wave(Schedule& schedule) const {
   const Format& format = schedule.format();
-  const auto row_words = static_cast<uint32_t>(words(format));
+  const auto row_words = static_cast<uint32_t>(Kernel::row_words(format));
   const auto measure = [&](const Batch& batch, const Stack& luma, bool maps, const Destination& destination) {
     const auto bytes = static_cast<uint32_t>(batch.view.samples * sizeof(float));
     const Stack contrasts = maps ? Stack{BufferId::kSums, 8 * kMapWord, 0, 8 * row_words, 0, 0}

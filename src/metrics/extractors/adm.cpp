@@ -75,6 +75,7 @@ std::vector<Output> outputs(const std::string& prefix) {
     list.push_back(
         {.name = prefix + name, .key = fmt::format("VMAF_{}feature_{}_score", prefix, name), .main = true});
   }
+  list[1].better = Better::kLower;
   for (int scale = 0; scale < Adm::kScales; ++scale) {
     list.push_back({.name = fmt::format("{}adm_scale{}", prefix, scale),
                     .key = prefix.empty() ? fmt::format("VMAF_feature_adm_scale{}_score", scale) : ""});
@@ -89,7 +90,7 @@ bool needs_additive(const Instance& instance) {
 }
 
 // What each band's norm gains from the floor of detail.
-float noise_norm(const Geometry& geometry, const Options& options) {
+float noise_norm(const Geometry& geometry, const OptionValues& options) {
   return adm_root(
       static_cast<float>(static_cast<double>(geometry.area()) * options.number("adm_noise_weight")));
 }
@@ -97,7 +98,7 @@ float noise_norm(const Geometry& geometry, const Options& options) {
 // What turns the three bands' sums of cubes at one scale into norms.
 class ScaleNorms {
  public:
-  ScaleNorms(const Geometry& geometry, AdmWeights::Pair weights, const Options& options)
+  ScaleNorms(const Geometry& geometry, AdmWeights::Pair weights, const OptionValues& options)
       : scale_(geometry.scale), noise_(noise_norm(geometry, options)) {
     // The fraction bits of a sum, had it dropped none after the square.
     static constexpr std::array<int, Adm::kScales> kReferenceBits = {18, 32, 27, 23};
@@ -261,11 +262,11 @@ std::vector<Binding> bind(std::span<const Instance> instances) {
   return bind_shared<IntegerAdmTally, Adm>(variants, slots, Adm::kMaxVariants);
 }
 
-void validate(const Options& options) { static_cast<void>(AdmWeights(options)); }
+void validate(const OptionValues& options) { static_cast<void>(AdmWeights(options)); }
 
 // Modes above 2 mean 0.
 Binding bind_float(const Instance& instance) {
-  const Options& options = instance.options;
+  const OptionValues& options = instance.options;
   FloatAdm::Weights weights{};
   std::ranges::transform(AdmWeights::of_mode(options.number("adm_csf_mode") == 1 ? 1 : 0, options),
                          weights.begin(), [](AdmWeights::Pair pair) {
@@ -275,17 +276,33 @@ Binding bind_float(const Instance& instance) {
   return bind_tally<FloatAdmTally>(std::make_shared<FloatAdm>(limit, weights, wants_additive(instance)));
 }
 
-void validate_float(const Options& options) {
+void validate_float(const OptionValues& options) {
   if (options.number("adm_csf_mode") == 2)
     throw UsageError("adm_csf_mode 2 is not implemented for float_adm");
 }
 
 }  // namespace
 
-Extractor adm_extractor() { return {"adm", kOptions, outputs("integer_"), bind, validate}; }
+Extractor adm_extractor() {
+  return {.name = "adm",
+          .description = "Luma detail that is kept, and impairment that is added; a VMAF feature",
+          .better = Better::kHigher,
+          .version = 1,
+          .options = kOptions,
+          .outputs = outputs("integer_"),
+          .bind = bind,
+          .validate = validate};
+}
 
 Extractor float_adm_extractor() {
-  return {"float_adm", kFloatOptions, outputs(""), bind_each<bind_float>, validate_float};
+  return {.name = "float_adm",
+          .description = "adm as the vmaf_float models read it",
+          .better = Better::kHigher,
+          .version = 1,
+          .options = kFloatOptions,
+          .outputs = outputs(""),
+          .bind = bind_each<bind_float>,
+          .validate = validate_float};
 }
 
 }  // namespace isobit::metrics

@@ -107,7 +107,7 @@ Adm::Weights to_fixed(int scale, AdmWeights::Pair real) {
 
 }  // namespace
 
-Real AdmWeights::of_mode(int mode, const Options& options) {
+Real AdmWeights::of_mode(int mode, const OptionValues& options) {
   const double distance = options.number("adm_norm_view_dist");
   const double height = options.number("adm_ref_display_height");
   if (is_default(mode, distance * height)) return kDefault;
@@ -129,7 +129,7 @@ Real AdmWeights::of_mode(int mode, const Options& options) {
   return real;
 }
 
-AdmWeights::AdmWeights(const Options& options) : real(kDefault), fixed(Adm::kDefaultWeights) {
+AdmWeights::AdmWeights(const OptionValues& options) : real(kDefault), fixed(Adm::kDefaultWeights) {
   const auto mode = static_cast<int>(options.number("adm_csf_mode"));
   const double pixels = options.number("adm_norm_view_dist") * options.number("adm_ref_display_height");
   if (pixels < kLeastDistance) {

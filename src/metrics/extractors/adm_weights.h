@@ -16,10 +16,10 @@ struct AdmWeights {
   using Real = std::array<Pair, kernels::Adm::kScales>;
 
   // The weights of a mode from 0 to 3, for the display and distance in the options of adm or float_adm.
-  static Real of_mode(int mode, const Options& options);
+  static Real of_mode(int mode, const OptionValues& options);
 
   // Takes adm's options. Throws UsageError where they give no weights, or ones that the kernel cannot hold.
-  explicit AdmWeights(const Options& options);
+  explicit AdmWeights(const OptionValues& options);
 
   Real real;                                                       // For the denominator.
   std::array<kernels::Adm::Weights, kernels::Adm::kScales> fixed;  // For the kernel.

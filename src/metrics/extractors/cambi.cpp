@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <filesystem>
 #include <set>
 
@@ -50,7 +49,7 @@ std::vector<Output> outputs() {
 }
 
 Settings settings_of(const Instance& instance) {
-  const Options& options = instance.options;
+  const OptionValues& options = instance.options;
   const auto whole = [&](std::string_view name) { return static_cast<int>(options.number(name)); };
   const int lines = whole("cambi_high_res_speedup");
   const double fraction = options.number("topk");
@@ -89,14 +88,11 @@ class HeatMaps {
     }
   }
 
-  void add(std::span<const std::byte> contrasts) {
+  void add(std::span<const kernels::Map> contrasts) {
     for (int s = 0; s < kScales; ++s) {
-      const View::Scale& scale = view_.scales[s];
-      bytes_.resize(2 * scale.area());
-      for (size_t i = 0; i < scale.area(); ++i) {
-        float contrast = 0;
-        std::memcpy(&contrast, &contrasts[(scale.offset + i) * sizeof contrast], sizeof contrast);
-        const auto level = static_cast<uint16_t>(std::min(gain_ * contrast, 65535.0));
+      bytes_.resize(2 * contrasts[s].area());
+      for (size_t i = 0; i < contrasts[s].area(); ++i) {
+        const auto level = static_cast<uint16_t>(std::min(gain_ * contrasts[s][i], 65535.0));
         bytes_[2 * i] = static_cast<std::byte>(level);
         bytes_[2 * i + 1] = static_cast<std::byte>(level >> 8);
       }
@@ -137,8 +133,9 @@ class CambiTally final : public Tally {
     put(kScore, std::min(score, most_));
     put(kSource, std::min(source, most_));
     put(kAdded, std::clamp(score - source, 0.0, most_));
-    if (maps_) maps_->add(std::as_bytes(sums.subspan(Cambi::kMapWord)));
   }
+
+  void add_maps(std::span<const kernels::Map> maps) override { maps_->add(maps); }
 
   Files files(size_t first, size_t end) override { return maps_ ? maps_->close(first, end) : Files{}; }
 
@@ -181,8 +178,33 @@ std::vector<Binding> bind(std::span<const Instance> instances) {
   return bindings;
 }
 
+// CAMBI follows a PQ tag. For VMAF v1 it also looks for banding at the size and depth that the encode had.
+void adapt(OptionValues& options, const kernels::Offer& offer, bool advised) {
+  const Format& own = offer.distorted;
+  const Format& seen = offer.common;
+  if (seen.colour.transfer == Colour::Transfer::kPq && !options.is_given("cambi_eotf"))
+    options.suggest("eotf", 1);
+  if (!advised) return;
+  if (own.depth < seen.depth) options.suggest("enc_bitdepth", own.depth);
+  const bool enlarged = own.width <= seen.width && own.height <= seen.height &&
+                        own.width + own.height < seen.width + seen.height;
+  const bool usable = std::max(own.width, own.height) >= Settings().least_side;
+  if (!enlarged || !usable || options.is_given("enc_width") || options.is_given("enc_height")) return;
+  options.suggest("enc_width", own.width);
+  options.suggest("enc_height", own.height);
+}
+
 }  // namespace
 
-Extractor cambi_extractor() { return {"cambi", kOptions, outputs(), bind}; }
+Extractor cambi_extractor() {
+  return {.name = "cambi",
+          .description = "Visible banding; 0 is none, and higher is worse",
+          .better = Better::kLower,
+          .version = 1,
+          .options = kOptions,
+          .outputs = outputs(),
+          .bind = bind,
+          .adapt = adapt};
+}
 
 }  // namespace isobit::metrics

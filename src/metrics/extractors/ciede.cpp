@@ -16,7 +16,7 @@ class CiedeTally final : public Tally {
 
   void add(std::span<const uint64_t> sums) override {
     const double mean = static_cast<double>(sums[0]) / Ciede::kScale / (format_.width * format_.height);
-    put(0, mean == 0 ? 6 * format_.depth + 12 : 45 - 20 * math::log10(mean));
+    put(0, mean == 0 ? decibel_cap(format_) : 45 - 20 * math::log10(mean));
   }
 
   std::vector<std::string> warnings() const override {
@@ -34,6 +34,14 @@ std::vector<Binding> bind(std::span<const Instance> instances) {
 
 }  // namespace
 
-Extractor ciede_extractor() { return {"ciede", {}, {{.name = "ciede2000", .main = true}}, bind}; }
+Extractor ciede_extractor() {
+  return {.name = "ciede",
+          .description = "The mean CIEDE2000 colour difference, in decibels; higher is better",
+          .better = Better::kHigher,
+          .version = 1,
+          .outputs = {{.name = "ciede2000", .main = true}},
+          .bind = bind,
+          .capped = always};
+}
 
 }  // namespace isobit::metrics

@@ -14,7 +14,7 @@ constexpr Option unimplemented(std::string_view name, Option::Type type = Option
   return {name, "", type, fallback, fallback, fallback};
 }
 
-// Both lists, sorted by name as Options wants them.
+// Both lists, sorted by name as OptionValues wants them.
 template <size_t N, size_t M>
 constexpr std::array<Option, N + M> joined(const std::array<Option, N>& shared,
                                            const std::array<Option, M>& own) {

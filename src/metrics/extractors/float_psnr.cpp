@@ -18,7 +18,7 @@ class FloatPsnrTally final : public Tally {
     const double unit = 1 << (format_.depth - 8);
     const double peak = format_.max_sample() / unit;
     const double mse = static_cast<double>(sums[0]) / (unit * unit) / (format_.width * format_.height);
-    put(0, std::min(10 * math::log10(peak * peak / std::max(mse, 1e-10)), 6.0 * format_.depth + 12));
+    put(0, std::min(10 * math::log10(peak * peak / std::max(mse, 1e-10)), decibel_cap(format_)));
   }
 
  private:
@@ -32,6 +32,13 @@ std::vector<Binding> bind(std::span<const Instance> instances) {
 
 }  // namespace
 
-Extractor float_psnr_extractor() { return {"float_psnr", {}, {{.name = "float_psnr", .main = true}}, bind}; }
+Extractor float_psnr_extractor() {
+  return {.name = "float_psnr",
+          .description = "PSNR of luma, with squares rounded to floats; higher is better",
+          .better = Better::kHigher,
+          .version = 1,
+          .outputs = {{.name = "float_psnr", .main = true}},
+          .bind = bind};
+}
 
 }  // namespace isobit::metrics

@@ -38,10 +38,11 @@ constexpr auto kFloatOptions =
                            }));
 
 // The prefix is "integer_" or empty.
-Output output(std::string_view prefix, std::string_view name) {
+Output output(std::string_view prefix, std::string_view name, Logged logged = Logged::kAtOnce) {
   Output made = {.name = fmt::format("{}{}", prefix, name),
                  .key = fmt::format("VMAF_{}feature_{}_score", prefix, name),
-                 .main = name != "motion"};
+                 .main = name != "motion",
+                 .logged = logged};
   if (!made.main) made.flags = {"debug"};
   return made;
 }
@@ -53,7 +54,7 @@ struct Columns {
   size_t motion3;
 };
 
-int distance_of(const Options& options) { return options.flag("motion_five_frame_window") ? 2 : 1; }
+int distance_of(const OptionValues& options) { return options.flag("motion_five_frame_window") ? 2 : 1; }
 
 class MotionTally : public Tally {
  public:
@@ -124,8 +125,8 @@ class IntegerMotionTally final : public MotionTally {
   static std::vector<Output> outputs() {
     return {{.name = "VMAF_integer_feature_motion_sad_score"},
             output("integer_", "motion"),
-            output("integer_", "motion2"),
-            output("integer_", "motion3")};
+            output("integer_", "motion2", Logged::kAtEnd),
+            output("integer_", "motion3", Logged::kAtEnd)};
   }
 
   IntegerMotionTally(const Instance& instance, const Format& format, const Motion& /*kernel*/)
@@ -147,7 +148,7 @@ class IntegerMotionTally final : public MotionTally {
 class FloatMotionTally final : public MotionTally {
  public:
   static std::vector<Output> outputs() {
-    return {output("", "motion2"), output("", "motion"), output("", "motion3")};
+    return {output("", "motion2"), output("", "motion"), output("", "motion3", Logged::kAtSecondFrame)};
   }
 
   FloatMotionTally(const Instance& instance, const Format& format, const FloatMotion& kernel)
@@ -187,23 +188,36 @@ Binding bind_float(const Instance& instance) {
 
 // Frame i reads the differences i + 1 - distance and i + 1, and the moving average reads frame i - 1 too.
 // The opening frames read the difference at `distance`.
-Context context(const Options& options, int64_t first) {
+Margin margin(const OptionValues& options, int64_t first) {
   const int distance = distance_of(options);
   return {.before = 2 * distance - 1 + (options.flag("motion_moving_average") ? 1 : 0),
           .after = first == 0 ? distance : 1};
 }
 
-Context float_context(const Options& /*options*/, int64_t /*first*/) { return {.before = 1, .after = 1}; }
+Margin float_margin(const OptionValues& /*options*/, int64_t /*first*/) { return {.before = 1, .after = 1}; }
 
 }  // namespace
 
 Extractor motion_extractor() {
-  return {"motion", kOptions, IntegerMotionTally::outputs(), bind, nullptr, context};
+  return {.name = "motion",
+          .description = "How much the reference's luma changes from frame to frame; a VMAF feature",
+          .better = Better::kNeither,
+          .version = 1,
+          .options = kOptions,
+          .outputs = IntegerMotionTally::outputs(),
+          .bind = bind,
+          .margin = margin};
 }
 
 Extractor float_motion_extractor() {
-  return {"float_motion",        kFloatOptions, FloatMotionTally::outputs(),
-          bind_each<bind_float>, nullptr,       float_context};
+  return {.name = "float_motion",
+          .description = "motion as the vmaf_float models read it",
+          .better = Better::kNeither,
+          .version = 1,
+          .options = kFloatOptions,
+          .outputs = FloatMotionTally::outputs(),
+          .bind = bind_each<bind_float>,
+          .margin = float_margin};
 }
 
 }  // namespace isobit::metrics

@@ -53,6 +53,7 @@ std::vector<Output> outputs() {
     list.push_back(output);
     output.name = fmt::format("mse_{}", kPlaneNames[plane]);
     output.main = false;
+    output.better = Better::kLower;
     output.flags.emplace_back("enable_mse");
     list.push_back(output);
   }
@@ -70,7 +71,7 @@ class PsnrTally final : public Tally {
     const int count = wants_chroma(instance) && has_chroma(format) ? 3 : 1;
     for (int index = 0; index < count; ++index) {
       const uint64_t size = samples(format, index);
-      const double cap = least_error == 0 ? 6 * format.depth + 12
+      const double cap = least_error == 0 ? decibel_cap(format)
                                           : std::ceil(decibels(least_error / static_cast<double>(size)));
       planes_.push_back({size, cap, {}});
     }
@@ -118,6 +119,14 @@ std::vector<Binding> bind(std::span<const Instance> instances) {
 
 }  // namespace
 
-Extractor psnr_extractor() { return {"psnr", kOptions, outputs(), bind}; }
+Extractor psnr_extractor() {
+  return {.name = "psnr",
+          .description = "Peak signal-to-noise ratio of each plane, in decibels; higher is better",
+          .better = Better::kHigher,
+          .version = 1,
+          .options = kOptions,
+          .outputs = outputs(),
+          .bind = bind};
+}
 
 }  // namespace isobit::metrics

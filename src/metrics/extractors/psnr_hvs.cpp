@@ -31,9 +31,7 @@ class PsnrHvsTally final : public Tally {
   }
 
  private:
-  double decibels(double error) const {
-    return error == 0 ? 6 * format_.depth + 12 : -10 * math::log10(error);
-  }
+  double decibels(double error) const { return error == 0 ? decibel_cap(format_) : -10 * math::log10(error); }
 
   Format format_;
 };
@@ -45,10 +43,13 @@ std::vector<Binding> bind(std::span<const Instance> instances) {
 }  // namespace
 
 Extractor psnr_hvs_extractor() {
-  return {"psnr_hvs",
-          {},
-          {{"psnr_hvs_y"}, {"psnr_hvs_cb"}, {"psnr_hvs_cr"}, {.name = "psnr_hvs", .main = true}},
-          bind};
+  return {.name = "psnr_hvs",
+          .description = "PSNR of the error that the eye can see, in decibels; higher is better",
+          .better = Better::kHigher,
+          .version = 1,
+          .outputs = {{"psnr_hvs_y"}, {"psnr_hvs_cb"}, {"psnr_hvs_cr"}, {.name = "psnr_hvs", .main = true}},
+          .bind = bind,
+          .capped = always};
 }
 
 }  // namespace isobit::metrics

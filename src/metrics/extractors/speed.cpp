@@ -39,7 +39,7 @@ constexpr auto kChromaOptions =
     options_ending_with({"speed_weight_var_mode", "wvm", Option::kInteger, 0, 0, 6});
 constexpr auto kTemporalOptions = options_ending_with({"speed_use_ref_diff", "urd"});
 
-void validate(const Options& options) {
+void validate(const OptionValues& options) {
   const double scale = options.number("speed_kernelscale");
   if (std::ranges::any_of(kKernelScales, [&](double listed) { return std::abs(listed - scale) < 0.001; }))
     return;
@@ -48,7 +48,7 @@ void validate(const Options& options) {
   throw UsageError("speed_kernelscale must be within 0.001 of one of {}, not {:g}", scales, scale);
 }
 
-Setting setting_of(const Options& options, Subject subject) {
+Setting setting_of(const OptionValues& options, Subject subject) {
   return {.subject = subject,
           .kernel_scale = static_cast<float>(options.number("speed_kernelscale")),
           .prescale = options.number("speed_prescale"),
@@ -109,7 +109,7 @@ class TemporalTally final : public SpeedTally {
 std::vector<Binding> bind(std::span<const Instance> instances) {
   std::vector<Binding> bindings;
   for (const Instance& instance : instances) {
-    const Options& options = instance.options;
+    const OptionValues& options = instance.options;
     if (instance.extractor->name == "speed_chroma") {
       bindings.push_back(
           bind_tally<ChromaTally>(std::make_shared<Speed>(setting_of(options, Subject::kChroma))));
@@ -126,22 +126,32 @@ Output output(std::string_view extractor, const std::string& name, bool main) {
   return {.name = name, .key = fmt::format("Speed_{}_feature_{}_score", extractor, name), .main = main};
 }
 
-Context previous_frame(const Options& /*options*/, int64_t /*first*/) { return {.before = 1}; }
+Margin previous_frame(const OptionValues& /*options*/, int64_t /*first*/) { return {.before = 1}; }
 
 }  // namespace
 
 Extractor speed_chroma_extractor() {
-  return {"speed_chroma",
-          kChromaOptions,
-          {output("chroma", "speed_chroma_u", false), output("chroma", "speed_chroma_v", false),
-           output("chroma", "speed_chroma_uv", true)},
-          bind,
-          validate};
+  return {.name = "speed_chroma",
+          .description = "Change in the local entropy of chroma; a VMAF v1 feature, where higher is worse",
+          .better = Better::kLower,
+          .version = 1,
+          .options = kChromaOptions,
+          .outputs = {output("chroma", "speed_chroma_u", false), output("chroma", "speed_chroma_v", false),
+                      output("chroma", "speed_chroma_uv", true)},
+          .bind = bind,
+          .validate = validate};
 }
 
 Extractor speed_temporal_extractor() {
-  return {"speed_temporal", kTemporalOptions, {output("temporal", "speed_temporal", true)}, bind,
-          validate,         previous_frame};
+  return {.name = "speed_temporal",
+          .description = "Change in the local entropy of luma's frame differences; higher is worse",
+          .better = Better::kLower,
+          .version = 1,
+          .options = kTemporalOptions,
+          .outputs = {output("temporal", "speed_temporal", true)},
+          .bind = bind,
+          .validate = validate,
+          .margin = previous_frame};
 }
 
 }  // namespace isobit::metrics

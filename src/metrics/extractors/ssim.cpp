@@ -78,7 +78,7 @@ class SsimTally final : public Tally {
   double in_decibels(double score) const {
     const double peak = format_.max_sample();
     const double cap = clip_ ? std::ceil(10 * math::log10(peak * peak * 2 * format_.width * format_.height))
-                             : 6 * format_.depth + 12;
+                             : decibel_cap(format_);
     if (score >= 1) return cap;
     const double value = 0 - 10 * math::log10(1 - score);
     return clip_ ? std::min(value, cap) : value;
@@ -89,6 +89,8 @@ class SsimTally final : public Tally {
   bool decibels_;
   bool clip_;
 };
+
+bool capped(const OptionValues& options) { return options.flag("enable_db") && !options.flag("clip_db"); }
 
 // No option has a tag, so there is one instance.
 std::vector<Binding> bind_single(std::span<const Instance> instances) {
@@ -102,10 +104,28 @@ std::vector<Binding> bind_multiple(std::span<const Instance> /*instances*/) {
 
 }  // namespace
 
-Extractor float_ssim_extractor() { return {"float_ssim", kOptions, outputs("float_ssim", 1), bind_single}; }
+Extractor float_ssim_extractor() {
+  return {.name = "float_ssim",
+          .alias = "ssim",
+          .description = "Structural similarity of luma; 1 is a perfect copy",
+          .better = Better::kHigher,
+          .version = 1,
+          .options = kOptions,
+          .outputs = outputs("float_ssim", 1),
+          .bind = bind_single,
+          .capped = capped};
+}
 
 Extractor float_ms_ssim_extractor() {
-  return {"float_ms_ssim", std::span(kOptions).first(3), outputs("float_ms_ssim", kLevels), bind_multiple};
+  return {.name = "float_ms_ssim",
+          .alias = "ms_ssim",
+          .description = "Structural similarity of luma at five scales; 1 is a perfect copy",
+          .better = Better::kHigher,
+          .version = 1,
+          .options = std::span(kOptions).first(3),
+          .outputs = outputs("float_ms_ssim", kLevels),
+          .bind = bind_multiple,
+          .capped = capped};
 }
 
 }  // namespace isobit::metrics

@@ -15,7 +15,7 @@ using kernels::Ssimulacra2;
 
 constexpr auto kOptions = std::to_array<Option>({{"matrix", "bt", Option::kInteger, 0, 0, 2020}});
 
-std::optional<Colour::Matrix> chosen_matrix(const Options& options) {
+std::optional<Colour::Matrix> chosen_matrix(const OptionValues& options) {
   const double number = options.number("matrix");
   if (number == 0) return std::nullopt;
   if (number == 601) return Colour::Matrix::kBt601;
@@ -24,7 +24,7 @@ std::optional<Colour::Matrix> chosen_matrix(const Options& options) {
   throw UsageError("matrix must be 601, 709, 2020, or 0 for the video's own, not {}", number);
 }
 
-void validate(const Options& options) { chosen_matrix(options); }
+void validate(const OptionValues& options) { chosen_matrix(options); }
 
 // The metric's fitted map from the weighted error to a score.
 double score_of(double error) {
@@ -75,7 +75,14 @@ std::vector<Binding> bind(std::span<const Instance> instances) {
 }  // namespace
 
 Extractor ssimulacra2_extractor() {
-  return {"ssimulacra2", kOptions, {{.name = "ssimulacra2", .main = true}}, bind, validate};
+  return {.name = "ssimulacra2",
+          .description = "Perceived quality in colour, of SDR video or stills; 100 is a perfect copy",
+          .better = Better::kHigher,
+          .version = 1,
+          .options = kOptions,
+          .outputs = {{.name = "ssimulacra2", .main = true}},
+          .bind = bind,
+          .validate = validate};
 }
 
 }  // namespace isobit::metrics

@@ -150,7 +150,24 @@ Binding bind_float(const Instance& instance) {
 
 }  // namespace
 
-Extractor vif_extractor() { return {"vif", kOptions, outputs("integer_"), bind}; }
-Extractor float_vif_extractor() { return {"float_vif", kFloatOptions, outputs(""), bind_each<bind_float>}; }
+Extractor vif_extractor() {
+  return {.name = "vif",
+          .description = "The share of luma information that survives, at four scales; a VMAF feature",
+          .better = Better::kHigher,
+          .version = 1,
+          .options = kOptions,
+          .outputs = outputs("integer_"),
+          .bind = bind};
+}
+
+Extractor float_vif_extractor() {
+  return {.name = "float_vif",
+          .description = "vif as the vmaf_float models read it",
+          .better = Better::kHigher,
+          .version = 1,
+          .options = kFloatOptions,
+          .outputs = outputs(""),
+          .bind = bind_each<bind_float>};
+}
 
 }  // namespace isobit::metrics
