@@ -27,7 +27,7 @@ typedef struct isobit_format {
   uint32_t width; /* 1 to 16384 */
   uint32_t height;
   uint32_t chroma; /* ISOBIT_CHROMA_... */
-  uint32_t depth;  /* 8 to 16. A sample above it is clamped. */
+  uint32_t depth;  /* 8 to 16. A sample above it is an error; see ISOBIT_IMPORT_CLAMP. */
   uint32_t matrix;
   uint32_t range;
   uint32_t transfer;
@@ -75,8 +75,14 @@ typedef struct isobit_plane {
   uint64_t reserved[3];
 } isobit_plane;
 
-/* Lets memory that no program can read, such as an array, be copied on the device. Never through the host. */
-enum { ISOBIT_IMPORT_ALLOW_COPY = 1 << 0 };
+enum {
+  /* Lets memory that no program can read, such as an array, be copied on the device. Never through the host.
+   */
+  ISOBIT_IMPORT_ALLOW_COPY = 1 << 0,
+  /* Clamps samples above the depth. Without it, such a sample fails the import of host memory. In a device's
+   * memory it fails the scorer, in the call that collects the frame's scores. */
+  ISOBIT_IMPORT_CLAMP = 1 << 1
+};
 
 /* Runs once, when the last reference is gone and every reader has run, after the release fences are signalled
  * or queued; never for an import that failed. It runs inside the call that drops the last reference, which
@@ -128,6 +134,7 @@ typedef struct isobit_pool_desc {
   isobit_format format;
   uint32_t layout;
   uint32_t on_host; /* 1 for host memory that the device uploads directly. Implied without a GPU. */
+  uint32_t flags;   /* ISOBIT_IMPORT_..., for each frame that is published. */
 } isobit_pool_desc;
 
 /* `device` may be NULL. */

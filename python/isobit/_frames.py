@@ -1,7 +1,6 @@
 """Scores videos in memory, a frame at a time."""
 
 import contextlib
-import math
 import time
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
@@ -74,7 +73,8 @@ class Reader:
     def _batch(self, views: Sequence[View], planes: Sequence[Plane]) -> Batch:
         picture, layout = describe(self._video, planes, views[0].sample_bytes)
         places = [(plane.address, plane.pitch, plane.frame_step) for plane in planes]
-        native = _native.Batch(self._name, picture, layout, views[0].gpu is not None, places, views)
+        on_device = views[0].gpu is not None
+        native = _native.Batch(self._name, picture, layout, on_device, self._video.clamp, places, views)
         return Batch(native, planes[0].frames, picture, views[0].gpu)
 
 
@@ -117,29 +117,16 @@ def _make_scorer(feeds: Sequence[Feed], settings: Settings, frame_rate: float) -
     device = _cuda.open_gpu(gpus.pop()).device if gpus else None
     reference, *distorted = feeds
     for feed in distorted:
-        _require_same_shape(reference, feed)
+        # The library would give grey chroma to luma alone.
+        if feed.format.has_chroma != reference.format.has_chroma:
+            raise InputError(
+                f"{feed.name}: only one of it and the reference has chroma; give both the same planes"
+            )
     *preferred, last = reference.format.targets([feed.format for feed in distorted])
     for target in preferred:
         with contextlib.suppress(InputError):
             return _native.Scorer(device, settings, target, len(distorted), frame_rate)
     return _native.Scorer(device, settings, last, len(distorted), frame_rate)
-
-
-def _require_same_shape(reference: Feed, feed: Feed) -> None:
-    """The library would stretch a transposed or cropped picture, or give grey chroma to luma alone."""
-    ours, theirs = feed.format, reference.format
-    if ours.has_chroma != theirs.has_chroma:
-        raise InputError(
-            f"{feed.name}: only one of it and the reference has chroma; give both the same planes"
-        )
-    # As for files: a scaled picture may be rounded, but one that keeps just one side was cut or padded.
-    rounding = max(0.01, 2 / min(ours.width, ours.height, theirs.width, theirs.height))
-    alike = math.isclose(ours.width * theirs.height, ours.height * theirs.width, rel_tol=rounding)
-    if not alike or (ours.width == theirs.width) != (ours.height == theirs.height):
-        raise InputError(
-            f"{feed.name}: its aspect ratio is not the reference's: {ours.width}x{ours.height} against "
-            f"{theirs.width}x{theirs.height}"
-        )
 
 
 def score_frames(

@@ -43,6 +43,7 @@ class Batch:
         picture: Sequence[int],
         layout: int,
         on_device: bool,
+        clamp: bool,
         planes: Sequence[Sequence[int]],
         owner: object,
         /,

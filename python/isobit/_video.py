@@ -56,11 +56,12 @@ class Video:
     frames: Frames
     _: KW_ONLY
     bit_depth: int | None = None
-    """Needed for 16-bit words. A sample above it is clamped."""
+    """Needed for 16-bit words. A sample above it is an error, unless `clamp` is set."""
     layout: Literal["planar", "planar_high", "semi_planar", "rgb"] = "planar"
     matrix: Literal["bt709", "bt601", "bt2020"] | None = None
     full_range: bool = False
     transfer: Literal["sdr", "pq", "hlg"] | None = None
+    clamp: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in (

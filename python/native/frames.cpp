@@ -28,6 +28,7 @@ struct Batch {
     auto desc = api::sized<isobit_frame_desc>();
     desc.memory = on_device ? ISOBIT_MEMORY_DEVICE_POINTER : ISOBIT_MEMORY_HOST;
     desc.layout = layout;
+    desc.flags = clamp ? ISOBIT_IMPORT_CLAMP : 0;
     desc.format = to_format(format);
     desc.label = label.c_str();
     desc.plane_count = planes.size();
@@ -43,6 +44,7 @@ struct Batch {
   Format format;
   uint32_t layout;
   bool on_device;
+  bool clamp;
   Planes planes;
   nb::object owner;
 };
@@ -134,7 +136,7 @@ void bind_frames(nb::module_& module) {
     return describe_tensor(held.tensor);
   });
   nb::class_<Batch>(module, "Batch")
-      .def(nb::init<std::string, Format, uint32_t, bool, Batch::Planes, nb::object>());
+      .def(nb::init<std::string, Format, uint32_t, bool, bool, Batch::Planes, nb::object>());
   nb::class_<Scorer>(module, "Scorer")
       .def(nb::init<const api::Device*, const Settings&, const Format&, uint32_t, double>(), nb::arg().none(),
            nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::keep_alive<1, 2>())

@@ -111,7 +111,7 @@ Format format_of(const isobit_format& format, PixelLayout layout) {
 Descriptor::Descriptor(const isobit_frame_desc& desc)
     : given(desc), layout(layout_of(desc.layout)), format(format_of(desc.format, layout)) {
   if (desc.memory != ISOBIT_MEMORY_HOST) memory = within("memory", [&] { return memory_kind(desc.memory); });
-  if ((desc.flags & ~uint32_t{ISOBIT_IMPORT_ALLOW_COPY}) != 0)
+  if ((desc.flags & ~uint32_t{ISOBIT_IMPORT_ALLOW_COPY | ISOBIT_IMPORT_CLAMP}) != 0)
     throw fabric::UnsupportedError("flags: {:#x} has one that is unknown", desc.flags);
   const std::vector<kernels::StoredPlane> stored = stored_planes(layout, format);
   if (desc.plane_count != stored.size()) {

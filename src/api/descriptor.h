@@ -24,6 +24,10 @@ struct Descriptor {
 
   explicit Descriptor(const isobit_frame_desc& desc);
 
+  // Whether it may have samples above its depth, which are then an error.
+  bool is_checked() const {
+    return can_exceed_depth(layout, format.depth) && (given.flags & ISOBIT_IMPORT_CLAMP) == 0;
+  }
   // For a kind of memory that is not the host's.
   fabric::ExternalPlane external(size_t plane, fabric::MemoryKind kind) const;
 

@@ -38,7 +38,7 @@ engine::AnyFrame Feed::content_of(const isobit_frame* frame) const {
   return content;
 }
 
-void Feed::note_format(const Format& format) {
+void Feed::note_format(const Format& format, const Feed* reference) {
   if (fitting_) {
     Frame blank;
     blank.picture.format = format;
@@ -47,16 +47,24 @@ void Feed::note_format(const Format& format) {
   }
   info_.format = format;
   info_.pixel_format = format.pixel_format();
-  const score::ConformOptions conform = {.reshape = score::ConformOptions::Reshape::kStretch,
-                                         .strict = options_.files.conform.strict};
+  const score::ConformOptions& conform = options_.files.conform;
+  if (reference != nullptr && !options_.stretch && !score::same_shape(reference->info_, info_)) {
+    const Format& theirs = reference->info_.format;
+    throw InputError(
+        "{}: its aspect ratio is not the reference's: {}x{} against {}x{}; only --stretch scores that", name_,
+        format.width, format.height, theirs.width, theirs.height);
+  }
   fitting_.emplace(name_, info_, score::Framing{format.width, format.height, media::Window::whole(format)},
                    target_, conform);
 }
 
-engine::AnyFrame Feed::admit(const isobit_frame* frame) {
+engine::AnyFrame Feed::admit(const isobit_frame* frame, const Feed* reference) {
   engine::AnyFrame content =
       within(fmt::format("{}: frame {}", name_, frames_), [&] { return content_of(frame); });
-  note_format(format_in(content));
+  note_format(format_in(content), reference);
+  if (auto* resident = std::get_if<engine::DeviceFrame>(&content);
+      resident != nullptr && resident->checked_as)
+    resident->checked_as = fmt::format("frame {} of {}", frames_, name_);
   if (frame->loan->was_copied() && !std::exchange(told_of_copies_, true)) {
     warnings_.push_back(
         fmt::format("the frames of {} are copied on the device, where no program can read them "

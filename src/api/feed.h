@@ -16,8 +16,9 @@ class Feed {
   // The device may be null. It and the options must outlive this.
   Feed(std::string name, const isobit_format& target, Device* device, const Options& options);
 
-  // Throws, naming the input, for a frame that it cannot take.
-  engine::AnyFrame admit(const isobit_frame* frame);
+  // Throws, naming the input, for a frame that it cannot take. An encode's first frame must have the shape
+  // of its reference's.
+  engine::AnyFrame admit(const isobit_frame* frame, const Feed* reference = nullptr);
   void end() { ended_ = true; }
 
   const std::string& name() const { return name_; }
@@ -30,7 +31,7 @@ class Feed {
 
  private:
   engine::AnyFrame content_of(const isobit_frame* frame) const;
-  void note_format(const Format& format);
+  void note_format(const Format& format, const Feed* reference);
 
   std::string name_;
   Format target_;

@@ -47,14 +47,17 @@ const std::byte* first_row(const isobit_plane& plane) {
   return std::bit_cast<const std::byte*>(plane.handle + plane.offset);
 }
 
-bool is_in_range(const Plane& plane, const Format& format) {
-  if (format.depth == 8 || format.depth == 16) return true;
+// The OR of the samples, where they can pass the depth.
+uint32_t bits_of(const Picture& picture) {
+  if (picture.format.depth % 8 == 0) return 0;
   uint16_t bits = 0;
-  for (int y = 0; y < plane.height; ++y) {
-    const auto* row = plane.row<uint16_t>(y);
-    for (int x = 0; x < plane.width; ++x) bits |= row[x];
+  for (const Plane& plane : std::span(picture.planes).first(picture.format.planes())) {
+    for (int y = 0; y < plane.height; ++y) {
+      const auto* row = plane.row<uint16_t>(y);
+      for (int x = 0; x < plane.width; ++x) bits |= row[x];
+    }
   }
-  return bits <= format.max_sample();
+  return bits;
 }
 
 // The caller's own samples, if kernels can read them as they are.
@@ -67,8 +70,8 @@ std::optional<Picture> borrow(const Descriptor& desc) {
     const bool aligned = ((plane.handle + plane.offset) | plane.pitch) % format.sample_bytes() == 0;
     if (desc.planes[i].tiling != kernels::Tiling::kLinear || plane.pitch < 0 || !aligned) return std::nullopt;
     picture.planes[i] = {first_row(plane), plane.pitch, format.plane_width(i), format.plane_height(i)};
-    if (!is_in_range(picture.planes[i], format)) return std::nullopt;
   }
+  if (bits_of(picture) >> format.depth != 0) return std::nullopt;
   return picture;
 }
 
@@ -85,9 +88,14 @@ Frame unpack(Device* device, const Descriptor& desc) {
       std::copy_n(first_row(plane) + y * plane.pitch, stored.row_bytes, &turned[i][y * stored.row_bytes]);
     planes[i] = {turned[i].data(), stored.row_bytes};
   }
-  FramePool pool = device != nullptr ? device->host_frames(desc.format) : FramePool(desc.format);
+  Format words = desc.format;
+  if (desc.is_checked()) words.depth = 16;  // At that depth, nothing is clamped.
+  FramePool pool = device != nullptr ? device->host_frames(words) : FramePool(words);
   if (device != nullptr) ++device->host_copies;
-  return kernels::unpack(pool, desc.layout, planes);
+  Frame frame = kernels::unpack(pool, desc.layout, planes);
+  frame.picture.format = desc.format;
+  if (desc.is_checked()) kernels::refuse_excess("it", bits_of(frame.picture), desc.format.depth);
+  return frame;
 }
 
 Frame import_from_host(const std::shared_ptr<Loan>& loan, const Descriptor& desc) {
@@ -117,6 +125,7 @@ engine::AnyFrame import_checked(const std::shared_ptr<Loan>& loan, const Descrip
   fabric::Interop& interop = interop_for(loan->device.get(), kind, desc.given.pci_address);
   const Fences fences = acquire(loan->device.get(), desc, patience);
   engine::DeviceFrame frame{.owner = loan, .format = desc.format, .layout = desc.layout};
+  if (desc.is_checked()) frame.checked_as = "a frame";
   for (size_t i = 0; i < desc.planes.size(); ++i) {
     const fabric::ImportedPlane& plane = loan->planes.emplace_back(
         within_plane(i, [&] { return interop.import_plane(desc.external(i, kind), fences[i]); }));

@@ -118,7 +118,7 @@ constexpr auto kRows = std::to_array<Row>({
     {"scale", kValue, "TEXT", kFiles, "WIDTHxHEIGHT scales both videos to that size", set_scale},
     {"crop", kFlag, "", kFiles, "Where aspect ratios differ, score the middle that both have",
      [](Options& o, const Value& v) { o.crop = v.flag(); }},
-    {"stretch", kFlag, "", kFiles, "Where aspect ratios differ, stretch the encode",
+    {"stretch", kFlag, "", kAny, "Where aspect ratios differ, stretch the encode",
      [](Options& o, const Value& v) { o.stretch = v.flag(); }},
     {"strict", kFlag, "", kAny, "Refuse every conversion",
      [](Options& o, const Value& v) { o.files.conform.strict = v.flag(); }},

@@ -42,6 +42,7 @@ Pool::Pool(std::shared_ptr<Device> device, const isobit_pool_desc& desc) : devic
   const kernels::PixelLayout layout = layout_of(desc.layout);
   isobit_frame_desc where{};
   where.layout = desc.layout;
+  where.flags = desc.flags;
   where.format = desc.format;
   // For planar frames, this is FrameLayout.
   size_t size = 0;

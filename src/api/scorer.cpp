@@ -104,7 +104,8 @@ void Scorer::add(const isobit_frame* reference, std::span<isobit_frame* const> d
   std::vector<std::optional<engine::AnyFrame>> encodes(videos_.size());
   for (size_t video = 0; video < videos_.size(); ++video) {
     if (videos_[video].ended() && distorted[video] == nullptr) continue;
-    if (std::holds_alternative<Frame>(encodes[video].emplace(videos_[video].admit(distorted[video]))))
+    if (std::holds_alternative<Frame>(
+            encodes[video].emplace(videos_[video].admit(distorted[video], &reference_))))
       ++host_frames;
   }
   within(fmt::format("frame {} on {}", number, device_ ? device_->id() : "the host"),

@@ -49,7 +49,11 @@ class Channel {
   void launch();
   // A fence behind what has been queued.
   std::shared_ptr<const fabric::Fence> mark() { return queue_->mark(); }
-  void wait() { queue_->wait(); }
+  // Throws InputError for a checked frame with a sample above its depth.
+  void wait() {
+    queue_->wait();
+    loader_.refuse_excess();
+  }
   // After wait(): each job's Sums in turn.
   std::span<const uint64_t> sums(size_t kernel) const;
 

@@ -78,7 +78,7 @@ void wait_until_ready(fabric::Queue& queue, const DeviceFrame& frame) {
 }
 
 void unpack_on_device(fabric::Device& device, fabric::Queue& queue, std::span<const Unpacking> frames) {
-  std::vector<const fabric::Buffer*> buffers;
+  std::vector<const fabric::Buffer*> buffers = {nullptr};  // The first is that of the excess bits.
   const auto add = [&](const fabric::Buffer* buffer) {
     buffers.push_back(buffer);
     return static_cast<kernels::BufferId>(buffers.size() - 1);
@@ -86,11 +86,12 @@ void unpack_on_device(fabric::Device& device, fabric::Queue& queue, std::span<co
   std::vector<kernels::Ingestion> pictures;
   pictures.reserve(frames.size());
   for (size_t at = 0; at < frames.size(); ++at) {
-    const auto& [frame, target, offset, planes] = frames[at];
+    const auto& [frame, target, offset, planes, excess, excess_offset] = frames[at];
+    if (excess_offset) buffers[0] = excess;
     // Frames share launches only if their targets have one name.
     const kernels::BufferId to =
         at > 0 && frames[at - 1].buffer == target ? pictures.back().target : add(target);
-    pictures.push_back({frame->format, frame->layout, {}, to, offset, planes});
+    pictures.push_back({frame->format, frame->layout, {}, to, offset, planes, {}, excess_offset});
     for (size_t i = 0; i < frame->planes.size() && frame->planes[i].buffer; ++i) {
       const DevicePlane& plane = frame->planes[i];
       pictures.back().from[i] = {add(plane.buffer.get()), plane.buffer->size(), plane.offset, plane.pitch,

@@ -3,7 +3,9 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 
 #include "base/frame.h"
 #include "fabric/device.h"
@@ -32,6 +34,8 @@ struct DeviceFrame {
   std::array<DevicePlane, 3> planes = {};
   // Whether an engine that has a step on the CPU may download it, and count that, instead of refusing it.
   bool may_visit_host = false;
+  // If it has one, a sample above the depth is an error that gives this name. Otherwise it is clamped.
+  std::optional<std::string> checked_as = {};
   // Set by Engine::admit, if the format is not the engine's.
   std::shared_ptr<const kernels::Conversion> conversion = {};
 };
@@ -53,6 +57,9 @@ struct Unpacking {
   const fabric::Buffer* buffer;
   size_t offset;
   int planes;
+  // As in kernels::Ingestion. All the frames of a call that have an offset share the buffer.
+  const fabric::Buffer* excess = nullptr;
+  std::optional<size_t> excess_offset = {};
 };
 
 // Queues the ingest programs, which may run in any order.

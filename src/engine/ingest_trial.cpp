@@ -76,18 +76,26 @@ bool unpacks_as_the_host_does(fabric::Device& device, const IngestTrial& trial) 
   const size_t size = FrameLayout(trial.format, planes).size;
   std::vector<std::byte> unpacked(size * trial.frames);
   const std::unique_ptr<fabric::Buffer> target = device.allocate(unpacked.size());
+  std::vector<uint32_t> excess(trial.frames);
+  const std::unique_ptr<fabric::Buffer> words = device.allocate(4 * excess.size());
   std::minstd_rand random(trial.format.width);
   std::vector<DeviceFrame> frames(trial.frames);
   std::vector<Unpacking> places;
   for (DeviceFrame& frame : frames) {
     frame = make_noise(device, trial, random);
-    places.push_back({&frame, target.get(), places.size() * size, planes});
+    places.push_back({&frame, target.get(), places.size() * size, planes, words.get(), 4 * places.size()});
   }
   const std::unique_ptr<fabric::Queue> queue = device.make_queue();
   queue->clear(*target);
+  queue->clear(*words);
   unpack_on_device(device, *queue, places);
   queue->download(unpacked, *target, 0);
+  queue->download(std::as_writable_bytes(std::span(excess)), *words, 0);
   queue->wait();
+  // Noise sets every bit that a layout leaves above the depth.
+  const bool exceeds = can_exceed_depth(trial.layout, trial.format.depth);
+  if (std::ranges::count(excess, exceeds ? 0xffffU - trial.format.max_sample() : 0) != trial.frames)
+    return false;
   FramePool pool(trial.format);
   return std::ranges::all_of(places, [&](const Unpacking& place) {
     return equal(copy_to_host(device, *place.frame, pool).picture, &unpacked[place.offset]);

@@ -144,7 +144,8 @@ void Loader::convert(fabric::Queue& queue, const Slot& slot) {
   if (slot.host != nullptr) {
     queue.upload(*unconverted_, 0, slot.bytes);
   } else {
-    const Unpacking unpacking{&std::get<DeviceFrame>(*slot.frame), unconverted_.get(), 0, slot.planes};
+    const Unpacking unpacking =
+        excess_.watch({&std::get<DeviceFrame>(*slot.frame), unconverted_.get(), 0, slot.planes});
     unpack_on_device(device_, queue, {&unpacking, 1});
   }
   for (const kernels::Launch& launch : conversion->wave(
@@ -160,12 +161,17 @@ void Loader::load(fabric::Queue& queue, std::span<const Job> jobs) {
   }
   stage(slots);
   reserve_for_conversions(queue, slots);
+  const auto is_checked = [](const Slot& slot) {
+    return slot.host == nullptr && std::get<DeviceFrame>(*slot.frame).checked_as;
+  };
+  excess_.start(device_, queue, slots.size(), std::ranges::any_of(slots, is_checked));
   queue.set_independent(true);
   std::vector<Unpacking> resident;
   for (const Slot& slot : slots) {
     if (slot.conversion) continue;
     if (slot.host == nullptr) {
-      resident.push_back({&std::get<DeviceFrame>(*slot.frame), slot.buffer, slot.offset, slot.planes});
+      resident.push_back(
+          excess_.watch({&std::get<DeviceFrame>(*slot.frame), slot.buffer, slot.offset, slot.planes}));
     } else if (!slot.bytes.empty()) {
       queue.upload(*slot.buffer, slot.offset, slot.bytes);
     }
@@ -175,6 +181,7 @@ void Loader::load(fabric::Queue& queue, std::span<const Job> jobs) {
   for (const Slot& slot : slots) {
     if (slot.conversion) convert(queue, slot);
   }
+  excess_.download(queue);
 }
 
 }  // namespace isobit::engine

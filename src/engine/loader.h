@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/thread_pool.h"
+#include "engine/excess_watch.h"
 #include "engine/job.h"
 #include "kernels/schedule.h"
 
@@ -31,6 +32,8 @@ class Loader {
   // Takes consecutive jobs with equal counts of videos. The queue must have finished the last load, and the
   // jobs must live until it finishes this one. A TimeoutError leaves nothing queued that reads them.
   void load(fabric::Queue& queue, std::span<const Job> jobs);
+  // Once the queue has finished the load. Throws InputError if a checked frame passed its bit depth.
+  void refuse_excess() const { excess_.refuse(); }
 
  private:
   // One frame's way to its place in a buffer.
@@ -59,6 +62,7 @@ class Loader {
   // For host frames that are not pinned.
   Bytes staging_;
   size_t staging_size_ = 0;
+  ExcessWatch excess_;
   // Conversions take turns with these.
   std::unique_ptr<fabric::Buffer> unconverted_;
   std::unique_ptr<fabric::Buffer> conversion_scratch_;

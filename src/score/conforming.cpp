@@ -82,13 +82,17 @@ media::Window Framing::window_in(const Format& format) const {
   return part;
 }
 
+bool same_shape(const media::StreamInfo& a, const media::StreamInfo& b) {
+  return same_shape(shape_of(a), shape_of(b));
+}
+
 Agreement agree(const media::StreamInfo& reference, const media::StreamInfo& distorted,
                 const std::string& path, const ConformOptions& options, bool rgb) {
   const auto whole = [](const Format& format) {
     return Framing{format.width, format.height, media::Window::whole(format)};
   };
   Agreement agreement{reference.format, whole(reference.format), whole(distorted.format)};
-  if (options.reshape != Reshape::kStretch && !same_shape(shape_of(reference), shape_of(distorted))) {
+  if (options.reshape != Reshape::kStretch && !same_shape(reference, distorted)) {
     if (options.reshape == Reshape::kRefuse) {
       throw InputError(
           "{}: its aspect ratio is not the reference's: {} against {}; give --crop to score the middle that "

@@ -42,6 +42,9 @@ struct Agreement {
   Framing distorted;
 };
 
+// Whether one video's picture is the other's scaled whole.
+bool same_shape(const media::StreamInfo& a, const media::StreamInfo& b);
+
 // `rgb` says whether every metric can take RGB. Throws InputError, naming `path`.
 Agreement agree(const media::StreamInfo& reference, const media::StreamInfo& distorted,
                 const std::string& path, const ConformOptions& options, bool rgb);

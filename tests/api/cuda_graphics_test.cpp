@@ -34,7 +34,7 @@ class ExportedFrame {
                                      VK_FORMAT_R8G8_UNORM,     VK_FORMAT_R16G16_UNORM,
                                      VK_FORMAT_R8G8B8A8_UNORM, VK_FORMAT_R16G16B16A16_UNORM};
     desc.memory = ISOBIT_MEMORY_OPAQUE_FD;
-    desc.flags = optimal ? ISOBIT_IMPORT_ALLOW_COPY : 0;
+    desc.flags |= optimal ? ISOBIT_IMPORT_ALLOW_COPY : 0;
     desc.pci_address = producer.info().pci_address.c_str();
     for (size_t i = 0; i < like.planes.size(); ++i) {
       const StoredPlane& stored = like.planes[i];
@@ -224,7 +224,7 @@ class CudaFromGl : public CudaTest {
   isobit_frame_desc produce(const StoredFrame& stored) {
     isobit_frame_desc desc = stored.blank_desc();
     desc.memory = ISOBIT_MEMORY_GL_TEXTURE;
-    desc.flags = ISOBIT_IMPORT_ALLOW_COPY;
+    desc.flags |= ISOBIT_IMPORT_ALLOW_COPY;
     producer_->add_load();
     for (size_t i = 0; i < stored.planes.size(); ++i) {
       const StoredPlane& plane = stored.planes[i];

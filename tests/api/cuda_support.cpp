@@ -41,7 +41,7 @@ CudaFrame::CudaFrame(const cuda::SharedContext& context, const StoredFrame& like
       plane.owner = array;
       plane.place = {.type = cuda::kArrayMemory, .array = array.get()};
       named.handle = std::bit_cast<uint64_t>(array.get());
-      desc.flags = ISOBIT_IMPORT_ALLOW_COPY;
+      desc.flags |= ISOBIT_IMPORT_ALLOW_COPY;
       const cuda::Copy2d upload{{.type = kHostMemory,
                                  .host = const_cast<std::byte*>(stored.bytes.data()),
                                  .pitch = stored.row_bytes},

@@ -248,6 +248,7 @@ TEST(UnderLoad, ALostDeviceFailsTheRunAndReleasesItsFrames) {
 
 isobit_pool_desc pool_desc(uint32_t count, uint32_t layout, bool on_host) {
   auto desc = api::sized<isobit_pool_desc>();
+  desc.flags = ISOBIT_IMPORT_CLAMP;
   desc.count = count;
   desc.format = kFormat;
   desc.layout = layout;

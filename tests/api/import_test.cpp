@@ -109,7 +109,7 @@ TEST(Import, LayoutsHaveTheirStatedOrder) {
   EXPECT_EQ(errors(ISOBIT_LAYOUT_VUYX, ISOBIT_CHROMA_444, {3, 2, 1, 9}), kExpected);
 }
 
-TEST(Import, SamplesInRangeAreBorrowedAndOthersAreClamped) {
+TEST(Import, SamplesInRangeAreBorrowedAndOthersAreClampedOnRequest) {
   const NoiseClip wild(make_format(23, 17, ISOBIT_CHROMA_420, 10));
   NoiseClip tame = wild;
   for (auto* video : {&tame.reference, &tame.distorted}) {
@@ -131,6 +131,78 @@ TEST(Import, SamplesInRangeAreBorrowedAndOthersAreClamped) {
     EXPECT_EQ(device.info().host_copies, 8 + 2 * uploads);
     EXPECT_EQ(digest, digest_on_cpu(wild));
   }
+}
+
+// A frame of zeros, but for one sample and for the padding of its rows, in which every bit is set.
+api::Frame import_padded(const api::Device& device, const isobit_format& format, uint32_t memory,
+                         size_t offset, uint16_t last) {
+  constexpr size_t kPitch = 64;
+  const auto block = std::make_shared<std::vector<uint8_t>>(offset + kPitch * (format.height + 1), 0xff);
+  uint8_t* const first = block->data() + offset;
+  for (size_t y = 0; y < format.height; ++y) std::fill_n(first + y * kPitch, 2 * format.width, 0);
+  std::memcpy(first + (format.height - 1) * kPitch + size_t{2} * (format.width - 1), &last, 2);
+  auto desc = api::sized<isobit_frame_desc>();
+  desc.memory = memory;
+  desc.format = format;
+  desc.plane_count = 1;
+  desc.planes[0].handle = std::bit_cast<uint64_t>(block->data());
+  desc.planes[0].offset = offset;
+  desc.planes[0].pitch = kPitch;
+  desc.planes[0].allocation = block->size();
+  desc.user = new std::shared_ptr(block);
+  desc.on_release = [](void* user) { delete static_cast<decltype(block)*>(user); };
+  try {
+    return {device, desc};
+  } catch (const api::Error&) {
+    desc.on_release(desc.user);
+    throw;
+  }
+}
+
+TEST(Import, ASampleAboveTheDepthIsAnErrorThatNamesItsFrame) {
+  const api::Device emulator("emulator");
+  const isobit_format format = make_format(23, 17, ISOBIT_CHROMA_400, 10);
+  for (const uint32_t memory : {ISOBIT_MEMORY_HOST, ISOBIT_MEMORY_DEVICE_POINTER}) {
+    for (const size_t offset : {0, 1}) {
+      // A deeper scorer converts each frame.
+      for (const uint32_t depth : {10, 12}) {
+        const auto failure = [&](uint16_t last) {
+          return failure_of([&] {
+            api::Scorer scorer(emulator, quick_options(),
+                               scorer_desc(make_format(23, 17, ISOBIT_CHROMA_400, depth)));
+            for (int frame = 0; frame < 7; ++frame) {
+              scorer.submit(import_padded(emulator, format, memory, offset, 1023),
+                            import_padded(emulator, format, memory, offset, frame == 5 ? last : 0));
+            }
+            scorer.finish();
+          });
+        };
+        EXPECT_EQ(failure(1023), "");
+        const std::string name = memory == ISOBIT_MEMORY_HOST ? "it" : "frame 5 of video 0";
+        EXPECT_THAT(failure(1024),
+                    testing::HasSubstr(name + " has a sample of 11 bits, above the bit depth of 10"));
+      }
+    }
+  }
+}
+
+TEST(Import, AnotherAspectRatioNeedsStretch) {
+  const api::Device cpu("cpu");
+  const isobit_format wide = make_format(32, 18, ISOBIT_CHROMA_400, 10);
+  const auto failure = [&](const api::Options& options, uint32_t width, uint32_t height) {
+    return failure_of([&] {
+      api::Scorer scorer(cpu, options, scorer_desc(wide));
+      scorer.submit(
+          import_padded(cpu, wide, ISOBIT_MEMORY_HOST, 0, 0),
+          import_padded(cpu, make_format(width, height, ISOBIT_CHROMA_400, 10), ISOBIT_MEMORY_HOST, 0, 0));
+    });
+  };
+  api::Options options = quick_options();
+  EXPECT_EQ(failure(options, 16, 9), "");
+  EXPECT_THAT(failure(options, 18, 32),
+              testing::HasSubstr("video 0: its aspect ratio is not the reference's"));
+  options.set("stretch", "true");
+  EXPECT_EQ(failure(options, 18, 32), "");
 }
 
 TEST(Import, TiledMemoryScoresAsLinearMemoryDoes) {
@@ -190,7 +262,7 @@ TEST(Import, RefusalsNameTheInputDevicePlaneAndField) {
       {"invalid", "plane 1: allocation:", [](Desc& d) { d.planes[1].offset = UINT64_MAX; }},
       {"invalid", "plane 0: pitch:", [](Desc& d) { d.planes[0].modifier = ISOBIT_MODIFIER_INTEL_4_TILED; }},
       {"invalid", "plane 1: acquire: handle:", [](Desc& d) { d.planes[1].acquire.kind = ISOBIT_FENCE_HOST; }},
-      {"unsupported", "flags:", [](Desc& d) { d.flags = 2; }},
+      {"unsupported", "flags:", [](Desc& d) { d.flags = 4; }},
       {"unsupported", "plane 1: modifier:", [](Desc& d) { d.planes[1].modifier = 0x00ffffffffffffff; }},
       {"unsupported", "memory: Win32", [](Desc& d) { d.memory = ISOBIT_MEMORY_METAL_TEXTURE; }},
       {"unsupported", "memory: this device takes no CUDA array",

@@ -45,6 +45,7 @@ void StoredPlane::copy_to(void* first_row, int64_t pitch) const {
 isobit_frame_desc StoredFrame::blank_desc() const {
   auto desc = api::sized<isobit_frame_desc>();
   desc.layout = layout;
+  desc.flags = ISOBIT_IMPORT_CLAMP;
   desc.format = format;
   desc.plane_count = planes.size();
   return desc;

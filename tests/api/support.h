@@ -29,7 +29,7 @@ struct StoredPlane {
 };
 
 struct StoredFrame {
-  // Has the size, layout, format and count of planes; an importer fills in the rest.
+  // Has the size, layout, format and count of planes, and asks for clamping; an importer fills in the rest.
   isobit_frame_desc blank_desc() const;
   // Of these very bytes.
   isobit_frame_desc host_desc() const;

@@ -117,6 +117,7 @@ TEST(Vulkan, APoolLendsBuffers) {
   on_each_rig(Sharing::kNone, [](VulkanRig& rig) {
     const NoiseClip clip = nv12();
     auto wanted = api::sized<isobit_pool_desc>();
+    wanted.flags = ISOBIT_IMPORT_CLAMP;
     wanted.count = 6;
     wanted.format = clip.reference[0].format;
     wanted.layout = clip.reference[0].layout;

@@ -36,7 +36,7 @@ Room room_in(VulkanProducer& producer, const StoredFrame& like,
               }
             }};
   room.desc.memory = ISOBIT_MEMORY_VULKAN_IMAGE;
-  room.desc.flags = ISOBIT_IMPORT_ALLOW_COPY;
+  room.desc.flags |= ISOBIT_IMPORT_ALLOW_COPY;
   for (size_t i = 0; i < like.planes.size(); ++i) {
     const fabric::ExternalPlane& image = images[shared ? 0 : i]->direct;
     room.desc.planes[i].handle = image.handle;

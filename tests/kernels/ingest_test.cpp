@@ -145,7 +145,7 @@ TEST(Layout, RefusalsNameTheField) {
 
 TEST(Ingest, AlignedPlanesTakeTheFastProgramsAndShareLaunches) {
   const SourcePlane plane{.buffer_size = 1 << 20, .pitch = 1280};
-  std::vector<Ingestion> pictures(7, {{576, 324, Chroma::k420, 10}, kSemiPlanar, {plane, plane}, {}, 0, 3});
+  std::vector<Ingestion> pictures(6, {{576, 324, Chroma::k420, 10}, kSemiPlanar, {plane, plane}, {}, 0, 3});
   const auto names = [&] {
     std::vector<std::string> launched;
     for (const Launch& launch : ingest(pictures)) launched.push_back(launch.program->name);

@@ -108,6 +108,21 @@ class Arrays(VideoTest):
         del luma
         self.assertIsNone(watch())
 
+    def test_samples_above_the_depth_are_refused_unless_clamping_is_asked_for(self):
+        reference = make_video(depth=10)
+        wild = each(reference, lambda p: p * 2)
+        with self.assertRaisesRegex(isobit.InputError, "video 0.*11 bits, above the bit depth of 10"):
+            digest(reference, wild, bit_depth=10)
+        self.assertEqual(
+            digest(reference, Video(wild, bit_depth=10, clamp=True), bit_depth=10),
+            digest(reference, each(wild, lambda p: p.clip(0, 1023)), bit_depth=10),
+        )
+
+    def test_another_aspect_ratio_is_stretched_on_request(self):
+        turned = each(self.distorted, lambda p: p.transpose(0, 2, 1))
+        report = isobit.score(self.reference, turned, metric="psnr", fabric="cpu", stretch=True)
+        self.assertEqual(list(report.results[0].conversions), ["scaled from 48x64"])
+
     def test_what_has_no_meaning_is_refused(self):
         y, cb, cr = self.distorted
         for words, given in {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -30,6 +31,9 @@ struct Ingestion {
   BufferId target{};
   size_t target_offset = 0;
   int planes = 1;
+  // If given, the word there is ORed with the bits that the samples have above their depth.
+  BufferId excess{};
+  std::optional<size_t> excess_offset = {};
 };
 
 // The launches may run in any order. Like planes share one, since a launch costs more than a small plane

@@ -1,9 +1,11 @@
 #include "kernels/ingest/layout.h"
 
 #include <array>
+#include <bit>
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "base/integer.h"
 
 namespace isobit::kernels {
@@ -72,6 +74,15 @@ std::optional<std::string> layout_refusal(PixelLayout layout, const Format& form
                        format.colour.is_rgb() ? "RGB" : "Y'CbCr");
   }
   return std::nullopt;
+}
+
+void refuse_excess(std::string_view picture, uint32_t bits, int depth) {
+  if (bits >> depth == 0) return;
+  throw InputError(
+      "{} has a sample of {} bits, above the bit depth of {}; if the samples lie in the high bits, as in "
+      "P010, "
+      "give that layout, and if they only overshoot, ask for clamping",
+      picture, std::bit_width(bits), depth);
 }
 
 StoredPlane StoredPlane::tiled(Tiling tiling) const {

@@ -74,6 +74,13 @@ struct Component {
 
 Component component(PixelLayout layout, const Format& format, int plane);
 
+// Whether the layout has room for samples above the depth.
+inline bool can_exceed_depth(PixelLayout layout, int depth) {
+  return layout == PixelLayout::kPlanar && depth % 8 != 0;
+}
+// Throws InputError, naming the picture, if `bits`, the OR of its samples, has one above the depth.
+void refuse_excess(std::string_view picture, uint32_t bits, int depth);
+
 // At any address.
 struct HostPlane {
   const std::byte* data = nullptr;

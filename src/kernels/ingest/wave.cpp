@@ -15,9 +15,14 @@ using namespace wave;
 
 constexpr uint32_t kAcross = 32;
 constexpr uint32_t kDown = 8;
-// The planes of a launch, each a layer of its grid. With the target they make the smallest device's 8
-// buffers.
-constexpr uint32_t kLayers = 7;
+// As an offset in the buffer of excess bits: the layer has no word there.
+constexpr uint32_t kUnwatched = UINT32_MAX;
+// As a shift: three fields share a word. It saves the 33rd scalar, which the smallest device cannot carry.
+constexpr uint32_t kThreeToAWord = 16;
+
+// The planes of a launch, each a layer of its grid. With the target, and for two-byte samples the buffer of
+// excess bits, they make the smallest device's 8 buffers.
+uint32_t layers_of(int bytes) { return bytes == 1 ? 7 : 6; }
 
 enum class Method : uint8_t {
   kAligned,  // A thread moves 16 aligned bytes.
@@ -32,6 +37,7 @@ struct Shape {
   Tiling tiling;
   Component fields;
   BufferId target;
+  BufferId excess;
   uint32_t target_pitch;
   uint32_t width;
   uint32_t height;
@@ -42,15 +48,18 @@ struct Shape {
 struct Layer {
   SourcePlane from;
   size_t to;
+  size_t excess;
 };
 
 // A thread's view of the arguments that launch_of() gives.
 class Thread {
  public:
-  Thread() {
-    for (uint32_t layer = 0; layer < kLayers; ++layer) {
+  explicit Thread(int bytes) {
+    if (bytes == 2) excess_ = Memory::output();
+    for (uint32_t layer = 0; layer < layers_of(bytes); ++layer) {
       sources_.push_back(Memory::input());
-      for (U32* own : {&from_, &pitch_, &to_}) {
+      for (U32* own : {&from_, &pitch_, &to_, &excess_offset_}) {
+        if (own == &excess_offset_ && !excess_) continue;
         const U32 offered = argument();
         *own = layer == 0 ? offered : select(group_id(2) == layer, offered, *own);
       }
@@ -63,7 +72,7 @@ class Thread {
     std::vector<Variable<uint32_t>> loaded;
     loaded.reserve(count);
     for (size_t i = 0; i < count; ++i) loaded.emplace_back(0);
-    for (uint32_t layer = 0; layer < kLayers; ++layer) {
+    for (uint32_t layer = 0; layer < sources_.size(); ++layer) {
       when(group_id(2) == layer, [&] {
         const std::vector<U32> values = read(sources_[layer]);
         for (size_t i = 0; i < count; ++i) loaded[i].set(values[i]);
@@ -72,6 +81,17 @@ class Thread {
     std::vector<U32> values(count);
     std::ranges::transform(loaded, values.begin(), &Variable<uint32_t>::get);
     return values;
+  }
+
+  // Records the bits above the depth in this thread's two-byte samples, but for those that pad the row. `all`
+  // is their OR, so that a sound picture costs one test.
+  void note_excess(std::span<const U32> samples, U32 all) const {
+    when(all > largest && excess_offset_ != kUnwatched, [&] {
+      U32 bits = 0;
+      const auto count = static_cast<uint32_t>(samples.size());
+      for (uint32_t i = 0; i < count; ++i) bits |= select(column * count + i < width, samples[i], U32(0));
+      excess_->atomic(AtomicKind::kOr, bits & ~largest, excess_offset_);
+    });
   }
 
   // Of a byte of this thread's row.
@@ -86,8 +106,8 @@ class Thread {
   const U32 tiling = argument();
   const U32 first = argument();
   const U32 step = argument();
-  const Bool three_to_a_word = argument() != 0;
   const U32 shift = argument();
+  const Bool three_to_a_word = shift == kThreeToAWord;
   const U32 largest = argument();
   const U32 target_pitch = argument();
   const U32 width = argument();
@@ -101,6 +121,8 @@ class Thread {
   U32 from_;
   U32 pitch_;
   U32 to_;
+  std::optional<Memory> excess_;
+  U32 excess_offset_;
 };
 
 // The samples of each target plane that a thread makes.
@@ -113,6 +135,10 @@ void move_aligned(const Thread& thread, Method method, int bytes) {
   std::vector<U32> words =
       thread.load(4, [&](const Memory& source) { return source.load_words(4, address); });
   if (bytes == 2) {
+    std::vector<U32> samples;
+    for (const U32 word : words) samples.insert(samples.end(), {word & 0xffff, word >> 16});
+    const U32 all = words[0] | words[1] | words[2] | words[3];
+    if (method == Method::kAligned) thread.note_excess(samples, (all & 0xffff) | all >> 16);
     const auto sample = [&](U32 half) { return min(half >> thread.shift, thread.largest); };
     for (U32& word : words) word = sample(word & 0xffff) | sample(word >> 16) << 16;
   }
@@ -144,6 +170,7 @@ void gather(const Thread& thread, int bytes) {
     }
     return values;
   });
+  if (bytes == 2) thread.note_excess(loaded, loaded[0] | loaded[1] | loaded[2] | loaded[3]);
   std::vector<U32> words(bytes, 0);
   for (uint32_t i = 0; i < 4; ++i) {
     const U32 sample = bytes == 1
@@ -159,7 +186,7 @@ const Program* program_of(Method method, int depth) {
   constexpr std::array kNames = {"aligned", "pairs", "any"};
   const int bytes = Format{.depth = depth}.sample_bytes();
   const auto record = [&] {
-    const Thread thread;
+    const Thread thread(bytes);
     when(thread.column * samples_of(method, bytes) < thread.width && thread.y < thread.height,
          [&] { method == Method::kAny ? gather(thread, bytes) : move_aligned(thread, method, bytes); });
   };
@@ -170,16 +197,19 @@ const Program* program_of(Method method, int depth) {
 Launch launch_of(const Shape& shape, std::span<const Layer> layers) {
   const Format format{.depth = shape.depth};
   Arguments arguments(static_cast<uint32_t>(shape.tiling), shape.fields.first, shape.fields.step,
-                      shape.fields.three_to_a_word, shape.fields.shift, format.max_sample(),
+                      shape.fields.three_to_a_word ? kThreeToAWord : shape.fields.shift, format.max_sample(),
                       shape.target_pitch, shape.width, shape.height, shape.target);
-  for (size_t i = 0; i < kLayers; ++i) {
+  const int bytes = format.sample_bytes();
+  if (bytes == 2) arguments.add(shape.excess);
+  for (size_t i = 0; i < layers_of(bytes); ++i) {
     const Layer& layer = layers[std::min(i, layers.size() - 1)];
     arguments.add(layer.from.buffer);
     for (const size_t scalar : {layer.from.offset, layer.from.pitch, layer.to}) arguments.add(scalar);
+    if (bytes == 2) arguments.add(layer.excess);
   }
   return {program_of(shape.method, shape.depth),
-          {ceil_div(shape.width, samples_of(shape.method, format.sample_bytes()) * kAcross),
-           ceil_div(shape.height, kDown), static_cast<uint32_t>(layers.size())},
+          {ceil_div(shape.width, samples_of(shape.method, bytes) * kAcross), ceil_div(shape.height, kDown),
+           static_cast<uint32_t>(layers.size())},
           std::move(arguments)};
 }
 
@@ -215,6 +245,7 @@ std::vector<Launch> ingest(std::span<const Ingestion> pictures) {
     const Format& format = picture.format;
     const FrameLayout to(format, picture.planes);
     const std::vector<StoredPlane> stored = stored_planes(picture.layout, format);
+    const bool watched = picture.excess_offset && can_exceed_depth(picture.layout, format.depth);
     for (int plane = 0; plane < picture.planes; ++plane) {
       const Component fields = component(picture.layout, format, plane);
       const SourcePlane& from = picture.from[fields.stored_plane];
@@ -223,6 +254,7 @@ std::vector<Launch> ingest(std::span<const Ingestion> pictures) {
                   from.tiling,
                   fields,
                   picture.target,
+                  watched ? picture.excess : picture.target,
                   static_cast<uint32_t>(to.pitch[plane]),
                   static_cast<uint32_t>(format.plane_width(plane)),
                   static_cast<uint32_t>(format.plane_height(plane))};
@@ -230,13 +262,15 @@ std::vector<Launch> ingest(std::span<const Ingestion> pictures) {
       shape.fields.stored_plane = 0;
       auto group = std::ranges::find(groups, shape, &Group::first);
       if (group == groups.end()) group = groups.insert(group, {shape, {}});
-      group->second.push_back({from, picture.target_offset + to.offset[plane]});
+      group->second.push_back(
+          {from, picture.target_offset + to.offset[plane], watched ? *picture.excess_offset : kUnwatched});
     }
   }
   std::vector<Launch> launches;
   for (const auto& [shape, layers] : groups) {
-    for (size_t i = 0; i < layers.size(); i += kLayers)
-      launches.push_back(launch_of(shape, {&layers[i], std::min<size_t>(kLayers, layers.size() - i)}));
+    const size_t most = layers_of(Format{.depth = shape.depth}.sample_bytes());
+    for (size_t i = 0; i < layers.size(); i += most)
+      launches.push_back(launch_of(shape, {&layers[i], std::min(most, layers.size() - i)}));
   }
   return launches;
 }
