@@ -262,8 +262,8 @@ class Report : public detail::Handle<isobit_report, isobit_report_release> {
     const auto length = detail::get<size_t>(isobit_report_text, get(), form.c_str(), &start);
     return {start, length};
   }
-  void write(const std::string& form, const std::string& path) const {
-    api::check(isobit_report_write(get(), form.c_str(), path.c_str()));
+  void write(const std::string& form, const std::string& path, bool force = false) const {
+    api::check((force ? isobit_report_overwrite : isobit_report_write)(get(), form.c_str(), path.c_str()));
   }
   void commit_files() { api::check(isobit_report_commit_files(get())); }
   void check(const char* threshold = nullptr) const { api::check(isobit_report_check(get(), threshold)); }

@@ -49,5 +49,7 @@ ISOBIT_API void isobit_outcome_release(isobit_outcome* outcome);
 
 /* Writes a new Ed25519 private key to `path`, and its public key to that with ".pub". Replaces no file. */
 ISOBIT_API isobit_status isobit_key_create(const char* path);
+/* The same, but it replaces what is there. */
+ISOBIT_API isobit_status isobit_key_overwrite(const char* path);
 
 #endif

@@ -62,6 +62,8 @@ inline Outcome floor_decode(const std::string& folder, const Settings& settings 
   return detail::run(isobit_floor_decode, folder, settings, options);
 }
 
-inline void create_key(const std::string& path) { check(isobit_key_create(path.c_str())); }
+inline void create_key(const std::string& path, bool force = false) {
+  check((force ? isobit_key_overwrite : isobit_key_create)(path.c_str()));
+}
 
 }  // namespace isobit::api

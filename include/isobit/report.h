@@ -54,8 +54,13 @@ ISOBIT_API isobit_status isobit_report_pooled(const isobit_report* report, uint3
  * ends with a zero byte, which `length` does not count; `length` may be NULL. */
 ISOBIT_API isobit_status isobit_report_text(const isobit_report* report, const char* form, const char** text,
                                             size_t* length);
-/* Writes that text under a temporary name, and renames it. "-" is standard output. */
+/* Writes that text whole or not at all, and holds little of a JSON or CSV text in memory. "-" is standard
+ * output. Unless the run had the option "force", it is ISOBIT_BAD_USAGE if the path is an input, is inside a
+ * package, or is a file that is neither empty nor a report in that form. */
 ISOBIT_API isobit_status isobit_report_write(const isobit_report* report, const char* form, const char* path);
+/* The same, as if the run had the option "force". */
+ISOBIT_API isobit_status isobit_report_overwrite(const isobit_report* report, const char* form,
+                                                 const char* path);
 /* Gives the files that metrics wrote, such as heat maps, their names. Otherwise they go with the report. */
 ISOBIT_API isobit_status isobit_report_commit_files(isobit_report* report);
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
+import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeAlias, TypeVar
@@ -51,13 +52,22 @@ def settings_of(options: Mapping[str, Option]) -> Settings:
     ]
 
 
+def printable(text: str) -> str:
+    """Writes each byte of a control character, or that is not UTF-8, as the command does."""
+    return re.sub(
+        r"[\x00-\x1f\x7f-\x9f\udc80-\udcff]",
+        lambda found: "".join(f"\\x{byte:02x}" for byte in found[0].encode(errors="surrogateescape")),
+        text,
+    )
+
+
 def warn(lines: Iterable[str], category: type[Warning] = Notice) -> None:
     """Warns in the name of the nearest caller outside this package."""
     for line in lines:
         level, frame = 1, inspect.currentframe()
         while frame is not None and frame.f_globals.get("__package__") == __package__:
             level, frame = level + 1, frame.f_back
-        warnings.warn(line, category, stacklevel=level)
+        warnings.warn(printable(line), category, stacklevel=level)
 
 
 def wait_for(job: _native.Job[Made], progress: Progress | None) -> Made:

@@ -75,6 +75,9 @@ def unpack(
     return _finish(_native.unpack(encode(folder), settings_of({"output": output, **options})), progress)
 
 
-def create_key(path: FilePath) -> None:
-    """Writes a new Ed25519 private key, and its public key beside it with ".pub". Replaces no file."""
-    _native.create_key(encode(path))
+def create_key(path: FilePath, *, force: bool = False) -> None:
+    """Writes a new Ed25519 private key, and its public key beside it with ".pub".
+
+    It replaces no file, unless `force` is true.
+    """
+    _native.create_key(encode(path), force)

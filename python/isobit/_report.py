@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isobit import _native
-from isobit._calls import FilePath, encode, warn
+from isobit._calls import FilePath, encode, printable, warn
 from isobit._errors import Error, InputError, ScoreWarning, UsageError
 
 Form = Literal["json", "csv", "html", "summary"]
@@ -97,12 +97,15 @@ class Report:
         """What `isobit score` would write."""
         return self._native.text(form)
 
-    def write(self, path: FilePath) -> None:
-        """Writes a .json, .csv or .html file, whole or not at all."""
+    def write(self, path: FilePath, *, force: bool = False) -> None:
+        """Writes a .json, .csv or .html file, whole or not at all.
+
+        Unless `force` is true, it refuses to replace an input, or a file that is not such a report.
+        """
         form = Path(os.fsdecode(path)).suffix[1:].lower()
         if form not in ("json", "csv", "html"):
             raise UsageError(f"{os.fsdecode(path)}: expected a name that ends in .json, .csv or .html")
-        self._native.write(form, encode(path))
+        self._native.write(form, encode(path), force)
 
     def __repr__(self) -> str:
         return self.text("summary").rstrip()
@@ -116,7 +119,7 @@ def deliver(native: _native.Report) -> Report:
     warn((f"{result.path}: {line}" for result in report.results for line in result.warnings), ScoreWarning)
     try:
         if errors := [result.error for result in report.results if result.error is not None]:
-            raise InputError("; ".join(errors))
+            raise InputError(printable("; ".join(errors)))
         native.check()
     except Error as error:
         error.report = report

@@ -1,8 +1,11 @@
 """The command `isobit-verify`."""
 
 import argparse
+import contextlib
 import json
 import os
+import re
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -19,6 +22,11 @@ from .folder import FaultError, RuleError, blame
 
 _NOT_CHECKED = (
     "Scores are not recomputed, and the source is not compared: `isobit verify --source` does both."
+)
+# The start of this command's report, or of that of `isobit verify`.
+_REPORT_START = re.compile(
+    rb'\{\n  "format": \d+,\n  "ok": \w+,\n  "id": "\w*",\n  "root": |'
+    rb'\{\n(  "base": \{[^}]*\},\n)?  "checked": \[[^\]]*\],\n  "(claim|digests|faults)": '
 )
 
 
@@ -110,7 +118,20 @@ def _write(path: Path, text: str) -> None:
     path = path.resolve()
     with tempfile.TemporaryDirectory(prefix=".isobit-", dir=path.parent) as folder:
         (Path(folder) / "report").write_text(text)
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copymode(path, Path(folder) / "report")
         (Path(folder) / "report").replace(path)
+
+
+def _is_replaceable(path: Path) -> bool:
+    try:
+        if not path.is_file():
+            return True
+        with path.open("rb") as file:
+            start = file.read(4096)
+    except OSError:
+        return False
+    return not start or _REPORT_START.match(start) is not None
 
 
 def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
@@ -121,6 +142,7 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         "--key", metavar="PUBLIC", help="demand a signature by this Ed25519 public key, in PEM"
     )
     parser.add_argument("--json", metavar="PATH", help="write the outcome as JSON; - is standard output")
+    parser.add_argument("--force", action="store_true", help="let the JSON replace any file")
     parser.add_argument(
         "--jobs",
         metavar="N",
@@ -131,12 +153,17 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     options = parser.parse_args(arguments)
     if options.jobs < 1:
         parser.error("--jobs must be at least 1")
-    if options.json not in (None, "-"):
+    if options.json not in (None, "-") and not options.force:
         report = Path(os.path.realpath(options.json))
-        if report.is_relative_to(os.path.realpath(options.folder)):
+        if report.is_relative_to(os.path.realpath(options.folder)) or any(
+            all(os.path.lexists(outer / name) for name in ("receipt.json", "index.json", "objects"))
+            for outer in report.parents
+        ):
             parser.error("the report cannot be inside the package")
         if options.key is not None and report == Path(os.path.realpath(options.key)):
             parser.error("the report cannot replace the key")
+        if not _is_replaceable(report):
+            parser.error(_printable(f"{options.json} is not such a report; give another name, or --force"))
     return options
 
 
@@ -150,12 +177,13 @@ def _run(options: argparse.Namespace) -> int:
     if options.json == "-":
         sys.stdout.write(_report(verdict, has_key))
     else:
-        sys.stdout.writelines(f"{line}\n" for line in _summary(verdict, has_key))
-        if options.json is not None:
-            try:
+        try:
+            if options.json is not None:
                 _write(Path(options.json), _report(verdict, has_key))
-            except OSError as error:
-                raise FaultError(options.json, f"cannot be written: {error.strerror}") from None
+        except OSError as error:
+            raise FaultError(options.json, f"cannot be written: {error.strerror}") from None
+        finally:
+            sys.stdout.writelines(f"{_printable(line)}\n" for line in _summary(verdict, has_key))
     return 1 if verdict.faults else 0
 
 

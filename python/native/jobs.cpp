@@ -99,7 +99,8 @@ void bind_jobs(nb::module_& module) {
   module.def("pack", run_on_package<api::pack>);
   module.def("verify", run_on_package<api::verify>);
   module.def("unpack", run_on_package<api::unpack>);
-  module.def("create_key", [](const nb::bytes& path) { api::create_key(from_python(path)); });
+  module.def("create_key",
+             [](const nb::bytes& path, bool force) { api::create_key(from_python(path), force); });
 }
 
 }  // namespace isobit::python

@@ -54,10 +54,10 @@ void bind_results(nb::module_& module) {
              }());
            })
       .def("write",
-           [](const Report& report, const std::string& form, const nb::bytes& name) {
+           [](const Report& report, const std::string& form, const nb::bytes& name, bool force) {
              const std::string path = from_python(name);
              const nb::gil_scoped_release release;
-             report.write(form, path);
+             report.write(form, path, force);
            })
       .def("commit_files", &Report::commit_files, WithoutGil())
       .def("check", [](const Report& report) { report.check(); });

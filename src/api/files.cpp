@@ -32,7 +32,9 @@ isobit_status isobit_score_files(const isobit_options* options, const char* refe
       run.files.distorted.push_back(required_text(path, "a distorted path"));
     score::Report scored = score::score_files(run.make_suite(), run.files);
     if (scored.range) scored.range->options["--metric"] = describe_metrics(run.request);
-    made = new isobit_report{std::make_shared<Report>(std::move(scored), run.thresholds)};
+    run.inputs = run.files.distorted;
+    run.inputs.push_back(run.files.reference);
+    made = new isobit_report{std::make_shared<Report>(std::move(scored), run)};
   });
 }
 

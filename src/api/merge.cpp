@@ -41,10 +41,10 @@ isobit_status isobit_merge_reports(const isobit_options* options, const char* co
   return guard([&] {
     isobit_report*& made = required(report, "the place for the report");
     if (count == 0) throw UsageError("there is no report to merge");
+    Options run = Options::from(options);
     std::vector<report::Part> parts;
     for (const char* path : std::span(&required(paths, "paths"), count))
-      parts.push_back(read_part(required_text(path, "a report's path")));
-    made = new isobit_report{std::make_shared<Report>(report::merge(std::move(parts)),
-                                                      Options::from(options).thresholds, no_pictures)};
+      parts.push_back(read_part(run.inputs.emplace_back(required_text(path, "a report's path"))));
+    made = new isobit_report{std::make_shared<Report>(report::merge(std::move(parts)), run, no_pictures)};
   });
 }

@@ -75,6 +75,8 @@ constexpr auto kRows = std::to_array<Row>({
      [](Options& o, const Value& v) { o.request.metrics.push_back(v.text); }},
     {"fail-under", kList, "TEXT", kAny,
      "Exit with 1 if an encode is under this, as in vmaf.mean=93. May be repeated", add_threshold},
+    {"force", kFlag, "", kAny, "Let an output replace any file, even one that isobit did not write",
+     [](Options& o, const Value& v) { o.force = v.flag(); }},
     {"fabric", kValue, "TEXT", kAny, "Where to compute: auto (the default), or a name from `isobit fabrics`",
      [](Options& o, const Value& v) { o.files.fabric = engine::FabricName::parse(v.text); }},
     {"optimize", kValue, "time|energy", kAny, "What auto spends least of; time by default",

@@ -25,6 +25,8 @@ struct Options {
   score::FileOptions files;
   metrics::Request request;
   std::vector<std::string> thresholds;
+  std::vector<std::string> inputs;  // No output may replace these files.
+  bool force = false;
   bool crop = false;
   bool stretch = false;
   // The names of those that were set and that concern only files.

@@ -68,6 +68,7 @@ constexpr auto kRows = std::to_array<Row>({
      add_floor, ISOBIT_OPTION_LIST},
     {kUnpack, "output", "Where to write; - is standard output", "FILE",
      [](Settings& s, const Value& v) { s.output = v.text; }},
+    {kUnpack, "force"},
     {kPack, "key", "Sign with this Ed25519 private key, in PEM", "FILE", set_key},
     {kVerify, "key", "Demand a signature by this Ed25519 public key, in PEM", "FILE", set_key},
     {kPack, "parent", "The package that this one follows; what has not changed is reused", "DIR",
@@ -148,6 +149,7 @@ Settings parse(std::string_view command, const isobit_options* callbacks,
   Settings settings;
   settings.files = checked.files;
   settings.request = checked.request;
+  settings.force = checked.force;
   if (callbacks != nullptr) {
     settings.files.notice = callbacks->files.notice;
     settings.files.progress = callbacks->files.progress;
@@ -237,4 +239,8 @@ void isobit_outcome_release(isobit_outcome* outcome) { delete outcome; }
 
 isobit_status isobit_key_create(const char* path) {
   return guard([&] { pack::Key::create(required_text(path, "path")); });
+}
+
+isobit_status isobit_key_overwrite(const char* path) {
+  return guard([&] { pack::Key::create(required_text(path, "path"), true); });
 }

@@ -10,6 +10,7 @@
 #include "report/csv.h"
 #include "report/digest.h"
 #include "report/json.h"
+#include "report/kinds.h"
 #include "report/overview.h"
 #include "report/summary.h"
 #include "report/threshold.h"
@@ -22,9 +23,10 @@ Report& report_of(const isobit_report* handle) { return *required(handle, "repor
 
 }  // namespace
 
-Report::Report(score::Report report, std::vector<std::string> thresholds, report::PairFetcher fetch)
+Report::Report(score::Report report, const Options& options, report::PairFetcher fetch)
     : report_(std::move(report)),
-      thresholds_(std::move(thresholds)),
+      thresholds_(options.thresholds),
+      guard_(options.inputs, options.force),
       fetch_(std::move(fetch)),
       steps_(names_of(report_.run.steps, [](const auto& step) { return step.first; })),
       fabrics_(names_of(report_.run.steps, [](const auto& step) { return step.second; })),
@@ -33,8 +35,8 @@ Report::Report(score::Report report, std::vector<std::string> thresholds, report
   std::ranges::transform(report_.results, listings_.begin(), list);
 }
 
-Report::Report(score::Report report, std::vector<std::string> thresholds)
-    : Report(std::move(report), std::move(thresholds),
+Report::Report(score::Report report, const Options& options)
+    : Report(std::move(report), options,
              [this](const score::Result& result, std::span<const int64_t> frames) {
                return score::fetch_pairs(report_, result, frames);
              }) {}
@@ -92,11 +94,11 @@ const metrics::Series& Report::series(uint32_t video, const std::string& name) c
 }
 
 void Report::render(const std::string& form, const ByteSink& sink) const {
+  report::kind_of(form);  // It refuses an unknown form.
   if (form == "json") return report::write_json(report_, sink);
   if (form == "csv") return report::write_csv(report_, sink);
   if (form == "html") return sink(report::to_html(report_, fetch_));
-  if (form == "summary") return sink(report::summary(report_));
-  throw UsageError("the form {}: expected json, csv, html or summary", form);
+  sink(report::summary(report_));
 }
 
 const std::string& Report::text(const std::string& form) const {
@@ -109,15 +111,15 @@ const std::string& Report::text(const std::string& form) const {
   return texts_[form];
 }
 
-void Report::write(const std::string& form, const std::string& path) const {
-  require_writable(path);
+void Report::write(const std::string& form, const std::string& path, bool force) const {
+  (force ? OutputGuard({}, true) : OutputGuard(guard_)).admit(path, report::kind_of(form));
   write_file(path, [&](const ByteSink& sink) { render(form, sink); });
 }
 
 void Report::commit_files() {
   const std::lock_guard lock(mutex_);
   if (std::exchange(committed_, true)) throw UsageError("the report's files can be committed only once");
-  score::commit_files(report_);
+  score::commit_files(report_, guard_);
 }
 
 void Report::check(const char* threshold) const {
@@ -181,7 +183,13 @@ isobit_status isobit_report_text(const isobit_report* report, const char* form, 
 }
 
 isobit_status isobit_report_write(const isobit_report* report, const char* form, const char* path) {
-  return guard([&] { report_of(report).write(required_text(form, "form"), required_text(path, "path")); });
+  return guard(
+      [&] { report_of(report).write(required_text(form, "form"), required_text(path, "path"), false); });
+}
+
+isobit_status isobit_report_overwrite(const isobit_report* report, const char* form, const char* path) {
+  return guard(
+      [&] { report_of(report).write(required_text(form, "form"), required_text(path, "path"), true); });
 }
 
 isobit_status isobit_report_commit_files(isobit_report* report) {

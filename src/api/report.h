@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "api/boundary.h"
+#include "api/options.h"
 #include "base/files.h"
+#include "base/output_guard.h"
 #include "report/html.h"
 #include "score/report.h"
 
@@ -17,15 +19,15 @@ namespace isobit::library {
 // Thread-safe.
 class Report {
  public:
-  Report(score::Report report, std::vector<std::string> thresholds, report::PairFetcher fetch);
+  Report(score::Report report, const Options& options, report::PairFetcher fetch);
   // Its page reads the files again.
-  Report(score::Report report, std::vector<std::string> thresholds);
+  Report(score::Report report, const Options& options);
 
   isobit_report_info describe() const;
   isobit_result describe(uint32_t video) const;
   const metrics::Series& series(uint32_t video, const std::string& name) const;
   const std::string& text(const std::string& form) const;
-  void write(const std::string& form, const std::string& path) const;
+  void write(const std::string& form, const std::string& path, bool force) const;
   void commit_files();
   // Null checks the thresholds of the options.
   void check(const char* threshold) const;
@@ -46,6 +48,7 @@ class Report {
 
   score::Report report_;
   std::vector<std::string> thresholds_;
+  OutputGuard guard_;
   report::PairFetcher fetch_;
   StringList steps_;
   StringList fabrics_;

@@ -179,8 +179,7 @@ std::shared_ptr<Report> Scorer::finish() {
                               std::span<const int64_t>) -> std::vector<std::array<Frame, 2>> {
     throw InputError("the frames were the caller's, and are gone");
   };
-  advance(
-      [&] { report_ = std::make_shared<Report>(make_report(*scorer_), options_.thresholds, no_pictures); });
+  advance([&] { report_ = std::make_shared<Report>(make_report(*scorer_), options_, no_pictures); });
   scorer_.reset();
   session_.reset();
   return report_;

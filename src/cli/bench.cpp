@@ -13,6 +13,10 @@
 namespace isobit::cli {
 namespace {
 
+constexpr std::string_view kFiguresStart =
+    R"(\{\n  "fps": .*\n  "frames": \d+,\n  "seconds": .*\n  "fabric": |)"
+    R"(\{\s*"kernel": ?"\w+",\s*"variant": ?"[^"]*",\s*"unit":)";
+
 struct Arguments {
   measure::BenchOptions bench;
   WorkOptions work;
@@ -20,7 +24,17 @@ struct Arguments {
   std::string size;
   std::string frames_on = "host";
   std::string json;
+  bool force = false;
 };
+
+void deliver(const std::string& path, const Figures& figures) {
+  attempt_each({[&] {
+                  if (!path.empty()) write_file(path, figures.json);
+                },
+                [&] {
+                  if (!is_standard_output(path)) write_file("-", figures.summary);
+                }});
+}
 
 void run(Arguments& options) {
   using measure::FramesOn;
@@ -34,23 +48,25 @@ void run(Arguments& options) {
                     : options.frames_on == "pinned" ? FramesOn::kPinned
                                                     : FramesOn::kHost;
   metrics::Request& request = options.work.request;
-  if (!options.json.empty()) require_usable_output(options.json, {bench.reference, bench.distorted});
+  if (!options.json.empty())
+    OutputGuard({bench.reference, bench.distorted}, options.force)
+        .admit(options.json, {"a report of isobit bench", kFiguresStart});
   const bool asks_scores = !request.models.empty() || !request.metrics.empty();
   if (!options.kernel.name.empty()) {
     if (asks_scores || !bench.reference.empty() || bench.frames_on != FramesOn::kHost)
       throw UsageError("--kernel makes its own data, and takes no files, --model, --metric or --frames-on");
-    return options.kernel.run(bench, options.json);
+    return deliver(options.json, options.kernel.run(bench));
   }
   if (!asks_scores) request.models = {"v0"};
 
   const measure::BenchResult result = measure::bench(options.work.make_suite(), bench);
   for (const std::string& choice : result.choices) complain(choice);
-  if (!options.json.empty()) write_file(options.json, report::to_json(result, options.frames_on));
-  if (is_standard_output(options.json)) return;
-  write_file("-", fmt::format("{:.1f} fps: {} at {}, on {} ({}) with {} threads, frames in {} memory\n",
-                              static_cast<double>(result.frames) / result.seconds, result.series,
-                              result.format.describe(), result.fabric, result.device, result.threads,
-                              options.frames_on));
+  deliver(options.json,
+          {report::to_json(result, options.frames_on),
+           fmt::format("{:.1f} fps: {} at {}, on {} ({}) with {} threads, frames in {} memory\n",
+                       static_cast<double>(result.frames) / result.seconds, result.series,
+                       result.format.describe(), result.fabric, result.device, result.threads,
+                       options.frames_on)});
 }
 
 }  // namespace
@@ -71,6 +87,7 @@ void add_bench(Command root) {
                  "Where the frames wait (host)");
   command.real("--seconds", options->bench.seconds, 0, 3600, "How long to measure (2)");
   command.text("--json", options->json, "Write the figures to this file, or - for standard output");
+  declare_force(command, options->force);
   command.on_run([options] { run(*options); });
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "kernels/search/search.h"
 #include "measure/operation_bench.h"
 #include "report/json.h"
@@ -60,14 +59,13 @@ void KernelBench::declare(Command command) {
                   "How far a search looks each way (16)");
 }
 
-void KernelBench::run(const measure::BenchOptions& bench, const std::string& json) const {
+Figures KernelBench::run(const measure::BenchOptions& bench) const {
   ThreadPool pool(bench.threads);
   const measure::OperationTimes times =
       measure::time_operation(find_case(*this, bench.format.depth),
                               {.width = bench.format.width, .height = bench.format.height, .range = range},
                               bench.fabric, bench.seconds, pool);
-  if (!json.empty()) write_file(json, report::to_json(times));
-  if (!is_standard_output(json)) write_file("-", describe(times));
+  return {report::to_json(times), describe(times)};
 }
 
 }  // namespace isobit::cli

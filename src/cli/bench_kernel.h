@@ -8,10 +8,15 @@
 
 namespace isobit::cli {
 
+struct Figures {
+  std::string json;
+  std::string summary;
+};
+
 struct KernelBench {
   void declare(Command command);
   // Takes the size, depth, fabric, threads and seconds from `bench`.
-  void run(const measure::BenchOptions& bench, const std::string& json) const;
+  Figures run(const measure::BenchOptions& bench) const;
 
   std::string name;
   std::string block = "16";

@@ -23,10 +23,13 @@
 namespace isobit::cli {
 namespace {
 
+constexpr std::string_view kTableStart = R"(\{\n  "format": \d+,\n  "program": ".+",\n  "machine": ")";
+
 struct Arguments {
   measure::CalibrateOptions options;
   metrics::Request request;
   std::string costs;
+  bool force = false;
 };
 
 Format format_of(const std::string& size) {
@@ -65,21 +68,24 @@ void run(Arguments& arguments) {
     std::error_code ignored;
     create_directories(file.parent_path(), ignored);
   }
-  require_usable_output(file, {options.clip});
+  // The kept table is isobit's own, even if it is damaged.
+  OutputGuard({options.clip}, arguments.force || arguments.costs.empty())
+      .admit(file, {"a table of isobit calibrate", kTableStart});
   if (!arguments.request.models.empty() || !arguments.request.metrics.empty())
     options.requests = {arguments.request};
   options.time_process = time_process;
   options.notice = complain;
 
   const measure::Calibration calibration = measure::calibrate(options);
-  if (arguments.costs.empty()) {
-    costs::keep(calibration.table);
-  } else {
-    write_file(file, to_json(calibration.table));
-  }
-  if (is_standard_output(file)) return;
-  write_file("-", report::summary(calibration));
-  complain("the table is in " + file.string());
+  const bool quiet = is_standard_output(file);
+  attempt_each({[&] {
+                  arguments.costs.empty() ? costs::keep(calibration.table)
+                                          : write_file(file, to_json(calibration.table));
+                },
+                [&] {
+                  if (!quiet) write_file("-", report::summary(calibration));
+                }});
+  if (!quiet) complain("the table is in " + file.string());
 }
 
 }  // namespace
@@ -105,6 +111,7 @@ void add_calibrate(Command root) {
   command.text("--clip", options.clip, "A compressed video, typical of yours, on which to time decoding");
   command.integer("--threads", options.threads, 0, 1024,
                   "Threads for computing; 0, the default, means one for each core");
+  declare_force(command, arguments->force);
   command.on_run([arguments] { run(*arguments); });
 }
 

@@ -6,8 +6,8 @@
 #include <isobit/isobit.hpp>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "base/printable.h"
+#include "base/shortage.h"
 
 namespace isobit::cli {
 namespace {
@@ -34,13 +34,19 @@ metrics::Suite WorkOptions::make_suite() const {
   return suite;
 }
 
-void require_usable_output(const std::string& output, const std::vector<std::string>& inputs) {
-  for (const std::string& input : inputs) {
-    std::error_code ignored;
-    if (output != "-" && std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, output, ignored))
-      throw UsageError("{}: the output would replace an input", output);
+void declare_force(const Command& command, bool& force) { command.flag("--force", force, help_of("force")); }
+
+void attempt_each(const std::vector<std::function<void()>>& steps) {
+  std::exception_ptr first;
+  for (const std::function<void()>& step : steps) {
+    try {
+      step();
+    } catch (const std::exception& error) {
+      if (first) complain(explain(error));
+      if (!first) first = std::current_exception();
+    }
   }
-  require_writable(output);
+  if (first) std::rethrow_exception(first);
 }
 
 void complain(const std::string& message) {

@@ -1,8 +1,11 @@
 // The commands, and the options that several share.
 #pragma once
 
+#include <functional>
 #include <string>
+#include <vector>
 
+#include "base/output_guard.h"
 #include "cli/parser.h"
 #include "metrics/suite.h"
 
@@ -31,8 +34,11 @@ struct WorkOptions {
   int threads = 0;
 };
 
-// Throws, before any work, if a report could not be written there or would replace an input.
-void require_usable_output(const std::string& output, const std::vector<std::string>& inputs);
+void declare_force(const Command& command, bool& force);
+
+// Runs every step even if some throw, so that one output's failure does not lose the others. It then throws
+// the first failure, and has complained of the rest.
+void attempt_each(const std::vector<std::function<void()>>& steps);
 
 // One line on standard error, after the program's name.
 void complain(const std::string& message);

@@ -25,6 +25,7 @@ struct Arguments {
   std::vector<std::string> paths;
   api::Options options;
   bool allow_damage = false;
+  bool force = false;
   Outputs outputs;
 };
 
@@ -51,9 +52,11 @@ void add_merge(Command root) {
   const auto arguments = std::make_shared<Arguments>();
   command.list("REPORT", arguments->paths, "Their JSON files, in any order");
   arguments->outputs.declare(command);
+  declare_force(command, arguments->force);
   arguments->declare_option(command, "fail-under");
   command.on_run([arguments] {
-    arguments->outputs.validate(arguments->paths);
+    if (arguments->force) arguments->options.set("force");
+    arguments->outputs.validate(OutputGuard(arguments->paths, arguments->force));
     api::Report report = api::merge_reports(arguments->options, arguments->paths);
     arguments->outputs.deliver(report);
   });

@@ -25,10 +25,10 @@ void list() {
   write_file("-", report::format_table(rows, "<<<"));
 }
 
-void add(const std::vector<std::string>& arguments) {
+void add(const std::vector<std::string>& arguments, bool force) {
   const metrics::ModelStore store = metrics::ModelStore::standard();
   const std::vector<std::string> added =
-      store.add(std::vector<std::filesystem::path>(arguments.begin(), arguments.end()));
+      store.add(std::vector<std::filesystem::path>(arguments.begin(), arguments.end()), force);
   write_file(
       "-", fmt::format("added to {}: {}\n", printable(store.user_folder().string()), fmt::join(added, ", ")));
 }
@@ -42,7 +42,9 @@ void add_models(Command root) {
   const Command adder = models.subcommand("add", "Check models' hashes, and copy them to your data folder");
   const auto paths = std::make_shared<std::vector<std::string>>();
   adder.list("PATH", *paths, "Model files, or folders that hold some");
-  adder.on_run([paths] { add(*paths); });
+  const auto force = std::make_shared<bool>();
+  declare_force(adder, *force);
+  adder.on_run([paths, force] { add(*paths, *force); });
 }
 
 }  // namespace isobit::cli

@@ -1,12 +1,11 @@
 #include "cli/outputs.h"
 
 #include <algorithm>
-#include <filesystem>
-#include <set>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/commands.h"
+#include "report/kinds.h"
 
 namespace isobit::cli {
 namespace {
@@ -36,33 +35,26 @@ void Outputs::declare(Command command) {
   command.text("--html", html_, "Write a page with charts and the worst frames to this file");
 }
 
-std::vector<std::string> Outputs::paths() const {
-  std::vector<std::string> given = {json_, csv_, html_};
-  std::erase(given, "");
+std::vector<std::pair<const char*, std::string>> Outputs::asked() const {
+  std::vector<std::pair<const char*, std::string>> given = {{"json", json_}, {"csv", csv_}, {"html", html_}};
+  std::erase_if(given, [](const auto& output) { return output.second.empty(); });
   return given;
 }
 
-void Outputs::validate(const std::vector<std::string>& inputs) const {
-  std::set<std::filesystem::path> places;
-  for (const std::string& path : paths()) {
-    require_usable_output(path, inputs);
-    std::error_code ignored;
-    const std::filesystem::path place =
-        is_standard_output(path) ? "-" : weakly_canonical(std::filesystem::absolute(path), ignored);
-    if (!place.empty() && !places.insert(place).second)
-      throw UsageError("{}: two reports would go there", path);
-  }
+void Outputs::validate(OutputGuard guard) const {
+  for (const auto& [form, path] : asked()) guard.admit(path, report::kind_of(form));
 }
 
 void Outputs::deliver(api::Report& report) const {
   const int failed = complain_of(report);
-  if (!json_.empty()) report.write("json", json_);
-  if (!csv_.empty()) report.write("csv", csv_);
-  if (std::ranges::none_of(paths(), is_standard_output)) write_file("-", report.text("summary"));
-  // Last, since it reads the inputs again.
-  if (!html_.empty()) report.write("html", html_);
-  report.commit_files();
-  report.check();
+  std::vector<std::function<void()>> steps;
+  for (const auto& output : asked())
+    steps.emplace_back([&report, output] { report.write(output.first, output.second); });
+  if (std::ranges::none_of(asked(), [](const auto& output) { return is_standard_output(output.second); }))
+    steps.insert(steps.end() - (html_.empty() ? 0 : 1), [&] { write_file("-", report.text("summary")); });
+  steps.emplace_back([&] { report.commit_files(); });
+  steps.emplace_back([&] { report.check(); });
+  attempt_each(steps);
   if (failed > 0) throw InputError("{} of the {} encodes could not be scored", failed, report.info().videos);
 }
 

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <isobit/isobit.hpp>
 
+#include "base/output_guard.h"
 #include "cli/parser.h"
 
 namespace isobit::cli {
@@ -13,14 +15,16 @@ namespace isobit::cli {
 class Outputs {
  public:
   void declare(Command command);
-  // Throws, before any work, for a file that cannot be written.
-  void validate(const std::vector<std::string>& inputs) const;
+  // Throws, before any work, for a file that cannot or must not be written.
+  void validate(OutputGuard guard) const;
   // Gives the warnings and writes everything. Then it throws if a threshold is missed or an encode has
   // failed.
   void deliver(api::Report& report) const;
 
  private:
-  std::vector<std::string> paths() const;
+  // The form and the path of each report that was asked for. The page is last, since it reads the inputs
+  // again.
+  std::vector<std::pair<const char*, std::string>> asked() const;
 
   std::string json_;
   std::string csv_;

@@ -4,19 +4,25 @@
 
 #include <isobit/package.hpp>
 
+#include "base/error.h"
 #include "base/files.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
-#include "pack/folder.h"
 
 namespace isobit::cli {
 namespace {
 
 using Call = api::Outcome (*)(const std::string&, const api::Settings&, const api::Options&);
 
+// The second form is that of isobit-verify.
+constexpr std::string_view kOutcomeStart =
+    R"re(\{\n(  "base": \{[^}]*\},\n)?  "checked": \[[^\]]*\],\n  "(claim|digests|faults)": |)re"
+    R"re(\{\n  "format": \d+,\n  "ok": \w+,\n  "id": "\w*",\n  "root": )re";
+
 struct Arguments {
   std::string folder;
   std::string json;
+  bool force = false;
   api::Settings settings;
   std::map<std::string, bool> flags;
 };
@@ -32,14 +38,14 @@ api::Outcome call_with_progress(Call call, const Arguments& arguments) {
 }
 
 void check_report_path(const Arguments& arguments) {
-  namespace fs = std::filesystem;
   std::vector<std::string> inputs;
   for (const auto& [name, value] : arguments.settings) inputs.push_back(value);
-  require_usable_output(arguments.json, inputs);
-  if (is_standard_output(arguments.json)) return;
-  pack::require_outside_packages(arguments.json);
-  std::error_code ignored;
-  if (fs::equivalent(fs::absolute(arguments.json).parent_path(), arguments.folder, ignored)) {
+  OutputGuard(inputs, arguments.force)
+      .admit(arguments.json, {"isobit's JSON report of a package", kOutcomeStart});
+  // The folder may hold no package yet.
+  const std::string inside = destination_of(arguments.folder) / "";
+  if (!arguments.force && !is_standard_output(arguments.json) &&
+      (destination_of(arguments.json) / "").string().starts_with(inside)) {
     throw UsageError("{}: the report cannot be inside the package", arguments.json);
   }
 }
@@ -55,8 +61,12 @@ void run(Call call, Arguments& arguments) {
   for (const std::string& fallback : api::strings(info.fallbacks)) complain("warning: " + fallback);
   for (const std::string& claim : api::strings(info.unchecked)) complain("warning: not checked: " + claim);
   for (const std::string& fault : api::strings(info.faults)) complain(fault);
-  if (!arguments.json.empty()) write_file(arguments.json, info.json);
-  if (arguments.json.empty() || !is_standard_output(arguments.json)) write_file("-", info.summary);
+  attempt_each({[&] {
+                  if (!arguments.json.empty()) write_file(arguments.json, info.json);
+                },
+                [&] {
+                  if (!is_standard_output(arguments.json)) write_file("-", info.summary);
+                }});
   if (!outcome.ok()) throw InputError("{}: the package does not verify", arguments.folder);
 }
 
@@ -80,8 +90,10 @@ void add(const Command& root, const std::string& name, Call call, const std::str
       command.each(flag, option.value, option.kind == ISOBIT_OPTION_LIST, take, option.help);
     }
   }
-  if (name != "unpack")
+  if (name != "unpack") {
     command.text("--json", arguments->json, "Write the outcome as JSON; - is standard output");
+    declare_force(command, arguments->force);
+  }
   command.on_run([call, arguments] { run(call, *arguments); });
 }
 
@@ -94,9 +106,10 @@ void add_packages(Command root) {
   add(root, "floor-decode", api::floor_decode,
       "Decode each piece of a package's floors, and give its digest");
   const Command keygen = root.subcommand("keygen", "Make a key for signing packages");
-  const auto path = std::make_shared<std::string>();
-  keygen.text("FILE", *path, "Gets the private key; the public key goes to FILE.pub");
-  keygen.on_run([path] { api::create_key(*path); });
+  const auto key = std::make_shared<std::pair<std::string, bool>>();
+  keygen.text("FILE", key->first, "Gets the private key; the public key goes to FILE.pub");
+  declare_force(keygen, key->second);
+  keygen.on_run([key] { api::create_key(key->first, key->second); });
 }
 
 }  // namespace isobit::cli

@@ -37,7 +37,7 @@ void run(Arguments& arguments) {
   std::vector<std::string> inputs = arguments.distorted;
   inputs.push_back(arguments.reference);
   inputs.insert(inputs.end(), arguments.other_inputs.begin(), arguments.other_inputs.end());
-  arguments.outputs.validate(inputs);
+  arguments.outputs.validate(OutputGuard(inputs, arguments.flags["force"]));
 
   api::Report report = score_with_progress(arguments);
   arguments.outputs.deliver(report);

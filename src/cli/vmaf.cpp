@@ -87,7 +87,9 @@ void require_usable_log(const std::string& path, const Arguments& arguments) {
   for (const compat::ModelArgument& model : arguments.models) {
     if (model.source.is_path) inputs.push_back(model.source.source);
   }
-  require_usable_output(compat::literal_path(path), inputs);
+  // Netflix's tools write into the log before they run this, so any other file may be replaced.
+  OutputGuard(inputs).spare_inputs(compat::literal_path(path));
+  require_writable(compat::literal_path(path));
 }
 
 Format common_format(const Video& reference, const Video& distorted, bool mixed_depths) {

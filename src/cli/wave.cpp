@@ -25,13 +25,14 @@ struct WaveArguments {
   std::string output = "-";
   std::string target;
   bool strip = false;
+  bool force = false;
   int threads = wave::Limits{}.threads;
   int local_bytes = wave::Limits{}.local_bytes;
   int buffers = wave::Limits{}.buffers;
   int registers = 0;
 
-  void write(std::string_view contents) const {
-    require_usable_output(output, {source.path});
+  void write(std::string_view contents, const OutputKind& kind) const {
+    OutputGuard({source.path}, force).admit(output, kind);
     write_file(output, contents);
   }
 };
@@ -52,10 +53,21 @@ void assemble(WaveArguments& options) {
   if (options.output.empty()) throw UsageError("asm needs -o FILE.wbin, or -o - for standard output");
   isa::Module module = options.source.load_module();
   module.stripped = module.stripped || options.strip;
-  options.write(isa::write_binary(module));
+  options.write(isa::write_binary(module), {"a .wbin module", R"(WAVE[\x01\x02]\x00)"});
 }
 
-void disassemble(WaveArguments& options) { options.write(isa::disassemble(options.source.load_module())); }
+// A person's assembly text differs from what would be printed for it, if only by a comment.
+bool is_disassembly(const std::filesystem::path& path) try {
+  const std::string text = read_file(path, kMaxWaveBytes);
+  return isa::disassemble(isa::assemble(text, path)) == text;
+} catch (const InputError&) {
+  return false;
+}
+
+void disassemble(WaveArguments& options) {
+  options.write(isa::disassemble(options.source.load_module()),
+                {"text from isobit wave dis", "", is_disassembly});
+}
 
 bool sees_waves(const wave::Instruction& in) {
   using enum wave::Op;
@@ -96,6 +108,11 @@ std::string translation(const wave::Program& program, const std::string& target)
   return wave::to_source(program, target == "sycl" ? kSycl : target == "hip" ? kHip : kMetal);
 }
 
+// The listing, PTX, SPIR-V that names no generator, and source.
+constexpr std::string_view kTranslationStart =
+    R"(\S+: \d+ threads, \d+ local bytes\n|\.version [.\d]+\n\.target \w+\n\.address_size 64\n\.extern |)"
+    R"(\x03\x02#\x07[\s\S]{4}\x00{4}|// \S+, translated from WAVE by isobit\.\n)";
+
 void translate(WaveArguments& options) {
   if (options.target.empty())
     throw UsageError("translate needs --to; `isobit wave translate --help` lists the targets");
@@ -104,7 +121,7 @@ void translate(WaveArguments& options) {
     throw UsageError("{} has {} kernels; choose one with --kernel", options.source.path, kernels.size());
   std::string text;
   for (const WaveKernel& kernel : kernels) text += translation(kernel.program(), options.target);
-  options.write(text);
+  options.write(text, {"a translation by isobit", kTranslationStart});
 }
 
 void occupancy(WaveArguments& options) {
@@ -134,6 +151,7 @@ struct Tool {
   }
   void add_output() const {
     command.text("-o,--output", options->output, "The file to write, or - for standard output");
+    declare_force(command, options->force);
   }
 
   Command command;

@@ -16,10 +16,8 @@ namespace {
 
 namespace isa = wave::isa;
 
-constexpr size_t kMaxFileBytes = 16 << 20;
-
 isa::Module read_module(const std::string& path) {
-  const std::string contents = read_file(path, kMaxFileBytes);
+  const std::string contents = read_file(path, kMaxWaveBytes);
   const bool is_binary =
       path.ends_with(".wbin") || (contents.starts_with(isa::kMagic) && !path.ends_with(".wave"));
   return is_binary ? isa::read_binary(contents, path) : isa::assemble(contents, path);

@@ -12,6 +12,8 @@
 
 namespace isobit::cli {
 
+inline constexpr size_t kMaxWaveBytes = 16 << 20;
+
 // Visits once each program that a metric launches, at each sample size and on large and small devices, until
 // `visit` returns false. With no `metrics`, those of the fixed steps and of every metric at its default
 // options.

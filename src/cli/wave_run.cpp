@@ -34,6 +34,7 @@ struct RunArguments {
   std::vector<std::string> saves;
   std::string grid = "1";
   std::string workgroup;
+  bool force = false;
   int wave_width = 32;
   int steps = static_cast<int>(wave::Emulation{}.step_limit);
 };
@@ -177,19 +178,28 @@ void run(RunArguments& options) {
     kernel.from_file->workgroup = parse_size("--workgroup", options.workgroup);
   }
   Data data(options, kernel.from_file && kernel.from_file->is_flat());
-  Spans printed;
-  for (const std::string& number : options.prints) printed.push_back(data.buffer("--print", number));
-  std::vector<std::pair<std::string, std::span<std::byte>>> saved;
+  std::vector<std::string> inputs = options.buffers;
+  inputs.push_back(options.source.path);
+  OutputGuard guard(inputs, options.force);
+  std::vector<std::function<void()>> outputs;
   for (const std::string& text : options.saves) {
     const metrics::Assignment save(text);
-    if (save.value.value_or("").empty()) throw UsageError("--save {}: expected NUMBER=FILE", text);
-    saved.emplace_back(save.value.value_or(""), data.buffer("--save", save.name));
-    require_usable_output(saved.back().first, {options.source.path});
+    const std::string path(save.value.value_or(""));
+    if (path.empty()) throw UsageError("--save {}: expected NUMBER=FILE", text);
+    const std::span<std::byte> bytes = data.buffer("--save", save.name);
+    // A buffer has no header, so only its size can tell.
+    const auto has_its_size = [&](const std::filesystem::path& file) {
+      return file_size(file) == bytes.size();
+    };
+    guard.admit(path, {"of this buffer's size", "", has_its_size});
+    outputs.emplace_back([=] {
+      write_file(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    });
   }
+  for (const std::string& number : options.prints)
+    outputs.emplace_back([bytes = data.buffer("--print", number)] { write_file("-", dump(bytes)); });
   launch(options, kernel, data);
-  for (const auto& [path, bytes] : saved)
-    write_file(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-  for (const std::span<std::byte> bytes : printed) write_file("-", dump(bytes));
+  attempt_each(outputs);
 }
 
 }  // namespace
@@ -210,6 +220,7 @@ void add_wave_run(Command parent) {
                   "The most instructions that a workgroup may run (10000000)");
   command.list("--print", options->prints, "Afterwards print this buffer, counted from 0, as words in hex");
   command.list("--save", options->saves, "NUMBER=FILE: afterwards write that buffer to the file");
+  declare_force(command, options->force);
   command.on_run([options] { run(*options); });
 }
 

@@ -43,6 +43,11 @@ void read_pair(VmafContext& context, const VmafRef& reference, const VmafRef& di
   context.scorer.read(frame_of(reference, context), frame_of(distorted, context), index);
 }
 
+void use_model(VmafContext& context, const compat::Model& model) {
+  context.scorer.use_model(model);
+  context.model_sources.push_back(model.source());
+}
+
 }  // namespace
 
 const char* vmaf_version(void) {
@@ -66,12 +71,12 @@ int vmaf_close(VmafContext* vmaf) {
 }
 
 int vmaf_use_features_from_model(VmafContext* vmaf, VmafModel* model) {
-  return guard([&] { required(vmaf, "the context")->scorer.use_model(required(model, "the model")->model); });
+  return guard([&] { use_model(*required(vmaf, "the context"), required(model, "the model")->model); });
 }
 
 int vmaf_use_features_from_model_collection(VmafContext* vmaf, VmafModelCollection* model_collection) {
   return guard([&] {
-    required(vmaf, "the context")->scorer.use_model(required(model_collection, "the collection")->model);
+    use_model(*required(vmaf, "the context"), required(model_collection, "the collection")->model);
   });
 }
 

@@ -3,6 +3,8 @@
 
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "boundary.h"
 #include "compat/scorer.h"
@@ -24,6 +26,7 @@ struct VmafContext {
   explicit VmafContext(const isobit::compat::Settings& settings) : scorer(settings) {}
 
   isobit::compat::Scorer scorer;
+  std::vector<std::string> model_sources;  // The log must not replace any of them.
   // These two are set by the first pair.
   std::shared_ptr<isobit::FramePool> pool;
   bool reads_chroma = false;

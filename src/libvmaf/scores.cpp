@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/files.h"
+#include "base/output_guard.h"
 #include "compat/writers.h"
 #include "handles.h"
 
@@ -86,6 +87,8 @@ int vmaf_feature_score_pooled(VmafContext* vmaf, const char* feature_name, VmafP
 int vmaf_write_output(VmafContext* vmaf, const char* output_path, VmafOutputFormat fmt) {
   return guard([&] {
     const std::string path = compat::literal_path(required(output_path, "the path"));
+    OutputGuard(required(vmaf, "the context")->model_sources).spare_inputs(path);
+    require_writable(path);
     write_file(path, compat::format_log(session_of(vmaf).log(), meaning(kFormats, fmt, "output format")));
   });
 }

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/output_guard.h"
 #include "base/sha256.h"
 #include "metrics/model.h"
 
@@ -136,7 +137,7 @@ std::vector<fs::path> ModelStore::files_in(const fs::path& folder) const {
   return files;
 }
 
-std::vector<std::string> ModelStore::add(std::span<const fs::path> paths) const {
+std::vector<std::string> ModelStore::add(std::span<const fs::path> paths, bool force) const {
   std::map<const KnownModel*, std::string> verified;
   std::error_code error;
   for (const fs::path& path : paths) {
@@ -152,8 +153,12 @@ std::vector<std::string> ModelStore::add(std::span<const fs::path> paths) const 
     }
   }
   if (user_folder_.empty()) throw InputError("there is no data folder for models: set HOME or XDG_DATA_HOME");
-  fs::create_directories(user_folder_, error);
-  if (error) throw InputError("{}: cannot create: {}", user_folder_.string(), error.message());
+  for (const auto& [model, contents] : verified) {
+    const auto is_same = [&text = contents](const fs::path& old) {
+      return fs::file_size(old) == text.size() && read_file(old, kMaxModelBytes) == text;
+    };
+    OutputGuard({}, force).claim(user_folder_ / file_name(*model), {"that model", "", is_same});
+  }
   std::vector<std::string> names;
   for (const auto& [model, contents] : verified) {
     write_file(user_folder_ / file_name(*model), contents);

@@ -56,8 +56,9 @@ class ModelStore {
 
   // Copies known models into the user's folder, and returns their names. A path is a model under any name, or
   // a folder that is searched to a depth of three for NAME.json. Throws InputError, before any is copied, for
-  // a file with an unknown hash and for a folder with no model.
-  std::vector<std::string> add(std::span<const std::filesystem::path> paths) const;
+  // a file with an unknown hash and for a folder with no model. Only `force` lets it replace a file that is
+  // not that model.
+  std::vector<std::string> add(std::span<const std::filesystem::path> paths, bool force = false) const;
 
  private:
   struct Copy {

@@ -10,6 +10,8 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/output_guard.h"
+#include "base/pending_file.h"
 #include "kernels/blake3/blake3.h"
 #include "pack/folder.h"
 
@@ -107,7 +109,7 @@ Key Key::read_public(const std::string& path) {
   return Key(key);
 }
 
-Key Key::create(const std::string& path) {
+Key Key::create(const std::string& path, bool force) {
   Key key(EVP_PKEY_Q_keygen(nullptr, nullptr, "ED25519"));
   const Bio secret(BIO_new(BIO_s_secmem()), BIO_free);
   const Bio shown(BIO_new(BIO_s_mem()), BIO_free);
@@ -119,6 +121,16 @@ Key Key::create(const std::string& path) {
     const long size = BIO_get_mem_data(bio.get(), &data);
     return std::string_view(data, size);
   };
+  if (force) {
+    PendingFile private_file(path, true);
+    PendingFile public_file(path + ".pub");
+    private_file.append(bytes_of(contents(secret)));
+    public_file.append(bytes_of(contents(shown)));
+    public_file.commit();
+    private_file.commit();
+    return key;
+  }
+  require_outside_packages(path);
   create_file(path, contents(secret), 0600);
   try {
     create_file(path + ".pub", contents(shown));

@@ -43,8 +43,9 @@ class Key {
   // From a PEM file. A private key serves as a public one too. They throw InputError.
   static Key read_private(const std::string& path);
   static Key read_public(const std::string& path);
-  // Writes a new private key that only its owner can read, and its public key to PATH.pub. Replaces nothing.
-  static Key create(const std::string& path);
+  // Writes a new private key that only its owner can read, and its public key to PATH.pub. It replaces
+  // nothing without `force`.
+  static Key create(const std::string& path, bool force = false);
 
   std::string public_key() const;
   std::string sign(std::string_view message) const;

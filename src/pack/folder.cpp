@@ -111,17 +111,4 @@ std::string Folder::read(const std::string& path, uint64_t limit) const {
   return file.read(0, file.size);
 }
 
-void require_outside_packages(const fs::path& path) {
-  if (path == "-") return;
-  std::error_code ignored;
-  for (fs::path folder = fs::weakly_canonical(fs::absolute(path), ignored); folder.has_relative_path();) {
-    folder = folder.parent_path();
-    if (fs::exists(folder / kReceiptFile, ignored) && fs::exists(folder / kIndexFile, ignored) &&
-        fs::exists(folder / kObjectFolder, ignored)) {
-      throw UsageError("{}: it is inside the package {}, which would no longer verify", path.string(),
-                       folder.string());
-    }
-  }
-}
-
 }  // namespace isobit::pack

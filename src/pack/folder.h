@@ -79,7 +79,4 @@ class Folder {
   OpenFile top_;
 };
 
-// Throws UsageError if writing there would add to a package.
-void require_outside_packages(const std::filesystem::path& path);
-
 }  // namespace isobit::pack

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "base/output_guard.h"
 #include "cmaf/cuts.h"
 #include "cmaf/pieces.h"
 #include "metrics/model_store.h"

@@ -25,6 +25,7 @@ struct Options {
   std::string parent;
   std::string output;
   bool floor_only = false;
+  bool force = false;  // It lets `output` replace any file.
   bool refine = false;
   int base_width = 0;  // 0 means the default.
   int base_height = 0;

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "base/files.h"
+#include "base/output_guard.h"
 #include "engine/device_frame.h"
 #include "kernels/psnr/psnr.h"
 #include "media/hardware/hardware.h"
@@ -26,6 +27,11 @@ const Rendition& find_rendition(const Index& index, const std::string& wanted) {
   throw UsageError("--floor {}: the package has {}", wanted,
                    names.empty() ? "no floors" : fmt::format("{}", fmt::join(names, ", ")));
 }
+
+// What y4m_header() gives, or the first boxes of a rendition's header. Other programs write other tags and
+// brands.
+constexpr std::string_view kVideoStart = R"(YUV4MPEG2 W\d+ H\d+ F\d+:\d+ Ip C\w+ XCOLORRANGE=\w+\n|)"
+                                         R"(\x00{3}\x1cftypiso6\x00{4}iso6cmfc(av01|dash)[\s\S]{4}moov)";
 
 std::string y4m_header(const Format& format, const Source& source) {
   std::string layout = std::array{"mono", "420", "422", "444"}[static_cast<size_t>(format.chroma)];
@@ -126,8 +132,7 @@ Outcome unpack(const std::string& folder, const Options& options) {
   const Package package(folder);
   ThreadPool pool(options.files.threads);
   plan::Operations operations(options.files.fabric, pool);
-  if (!is_standard_output(options.output)) require_outside_packages(options.output);
-  require_writable(options.output);
+  OutputGuard({}, options.force).admit(options.output, {"a video from isobit unpack", kVideoStart});
   write_file(options.output, [&](const ByteSink& sink) {
     if (options.renditions.empty()) return write_base(package, options, operations, sink);
     write_objects(package, find_rendition(package.index, options.renditions.front()).paths(), operations,

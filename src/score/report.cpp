@@ -1,5 +1,6 @@
 #include "score/report.h"
 
+#include "base/files.h"
 #include "base/pending_file.h"
 
 namespace isobit::score {
@@ -11,12 +12,27 @@ void Result::list_warnings() {
   warnings.insert(warnings.end(), scores.warnings.begin(), scores.warnings.end());
 }
 
-void commit_files(const Report& report) {
-  for (size_t i = 0; i < report.results.size(); ++i) {
-    for (const std::shared_ptr<PendingFile>& file : report.results[i].scores.files) {
-      file->commit(report.results.size() > 1 ? std::to_string(i + 1) : "");
+void commit_files(const Report& report, OutputGuard guard) {
+  // A heat map has no header, but its name is isobit's choice and gives the size of its frames.
+  const auto is_heat_map = [](const std::filesystem::path& path) {
+    const std::filesystem::path file = destination_of(path);
+    const std::string name = file.filename();
+    const size_t by = name.rfind('x');
+    return name == path.filename() &&
+           file_size(file) % (2 * std::stoull(name.substr(name.rfind('_', by) + 1)) *
+                              std::stoull(name.substr(by + 1))) ==
+               0;
+  };
+  const auto for_each_file = [&](const auto& visit) {
+    for (size_t i = 0; i < report.results.size(); ++i) {
+      for (const std::shared_ptr<PendingFile>& file : report.results[i].scores.files)
+        visit(*file, report.results.size() > 1 ? std::to_string(i + 1) : "");
     }
-  }
+  };
+  for_each_file([&](PendingFile& file, const std::string& subfolder) {
+    guard.claim(file.name(subfolder), {"a heat map", "", is_heat_map});
+  });
+  for_each_file([](PendingFile& file, const std::string& subfolder) { file.commit(subfolder); });
 }
 
 }  // namespace isobit::score

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/output_guard.h"
 #include "media/source.h"
 #include "metrics/scores.h"
 #include "plan/account.h"
@@ -75,6 +76,6 @@ struct Report {
 
 // Gives the files that metrics have written, such as heat maps, their names: the last act of a run that has
 // succeeded. With several videos, each has a subfolder: 1, 2 and so on.
-void commit_files(const Report& report);
+void commit_files(const Report& report, OutputGuard guard);
 
 }  // namespace isobit::score

@@ -156,6 +156,10 @@ TEST_F(Scoring, AReportGivesItsScoresInEveryForm) {
   for (const char* form : {"json", "html"}) EXPECT_THAT(report.text(form), HasSubstr(result.digest));
   report.write("csv", folder_ / "scores.csv");
   EXPECT_EQ(read_file(folder_ / "scores.csv", 1 << 20), report.text("csv"));
+  EXPECT_THAT(failure_of([&] { report.write("json", distorted_); }), HasSubstr("replace an input"));
+  EXPECT_THAT(failure_of([&] { report.write("json", folder_ / "scores.csv"); }), StartsWith("bad usage"));
+  report.write("json", folder_ / "scores.csv", true);
+  EXPECT_EQ(read_file(folder_ / "scores.csv", 1 << 20), report.text("json"));
 
   EXPECT_EQ(report.result(1).failed, 1);
   EXPECT_THAT(failure_of([&] { report.series("psnr_y", 1); }), HasSubstr("missing.y4m"));

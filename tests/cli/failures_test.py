@@ -60,7 +60,8 @@ class Output(FailureTest):
             before = self.files(".")
             for command in WRITERS:
                 options = limit(resource.RLIMIT_FSIZE, 99)
-                self.assert_fails(["cannot write", "File too large"], *command, "out", **options)
+                force = [] if command[0] == "vmaf" else ["--force"]
+                self.assert_fails(["cannot write", "File too large"], *command, "out", *force, **options)
                 self.assertEqual(self.files("."), before, command)
 
     def test_standard_output_that_is_full_closed_or_unread(self):

@@ -32,5 +32,5 @@ class Reports(ProgramTest):
 
     def test_what_cannot_be_delivered_is_refused_before_any_work(self):
         self.assert_refused(2, ["psnr_y.average", "median"], *PAIR, "--fail-under", "psnr_y.average=3")
-        self.assert_refused(2, ["two reports"], *PAIR, "--json", "a", "--csv", "./a")
-        self.assert_refused(2, ["two reports"], *PAIR, "--json", "-", "--csv", "-")
+        self.assert_refused(2, ["two outputs"], *PAIR, "--json", "a", "--csv", "./a")
+        self.assert_refused(2, ["two outputs"], *PAIR, "--json", "-", "--csv", "-")

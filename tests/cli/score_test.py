@@ -96,7 +96,8 @@ class Scores(ProgramTest):
 
 class Refusals(ProgramTest):
     def test_bad_input_names_the_file_and_leaves_the_old_report(self):
-        self.write("out.json", b"old")
+        old = self.isobit("score", "ref.y4m", "dis.y4m", *FEATURES, "--json", "-").stdout
+        self.write("out.json", old)
         for name, cause in [
             ("missing.y4m", "No such file"),
             (self.write("empty.y4m", b""), "empty"),
@@ -106,7 +107,7 @@ class Refusals(ProgramTest):
             (self.write("huge.y4m", b"YUV4MPEG2 W99999 H99999 F25:1\nFRAME\n"), "16384"),
         ]:
             self.assert_refused(1, [name, cause], "score", "ref.y4m", name, *FEATURES, "--json", "out.json")
-            self.assertEqual((self.folder / "out.json").read_bytes(), b"old")
+            self.assertEqual((self.folder / "out.json").read_bytes(), old)
 
     def test_a_bad_file_does_not_wait_for_a_silent_pipe(self):
         os.mkfifo(self.folder / "silent")

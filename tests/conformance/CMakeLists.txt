@@ -28,3 +28,12 @@ isobit_conformance_test(vulkan --fabric cpu,vulkan ${few_clips})
 isobit_conformance_test(vulkan.floor --fabric cpu,vulkan ${few_clips})
 set_property(TEST conformance.vulkan conformance.vulkan.floor APPEND PROPERTY ENVIRONMENT ISOBIT_VULKAN_VALIDATE=1)
 set_property(TEST conformance.vulkan.floor APPEND PROPERTY ENVIRONMENT ISOBIT_FORCE_FLOOR=1)
+
+# Each script shows one way in which an output could lose a file, garble a name or take too much memory.
+# They cap the address space, which a sanitizer cannot bear.
+if(NOT ISOBIT_SANITIZE)
+  foreach(script report-replaces-video output-replaces-model-or-still two-reports-through-dangling-link
+                 score-report-into-package unpack-drops-mode html-lost-with-stdout c1-controls-and-bad-utf8 json-memory)
+    isobit_shared_test(faults.${script} ${ISOBIT_SHARED}/faults/${script} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit)
+  endforeach()
+endif()

@@ -154,6 +154,7 @@ static void test_scores_before_the_end(void) {
   REFUSED(vmaf_score_at_index(vmaf, model, &score, 2));
   OK(vmaf_read_pictures(vmaf, NULL, NULL, 0));
   vmaf_model_destroy(model);
+  REFUSED(vmaf_write_output(vmaf, "./" MODEL_PATH, VMAF_OUTPUT_FORMAT_JSON));
   CHECK(log_is(vmaf,
                "Frame,VMAF_integer_feature_motion_sad_score,integer_motion2,integer_motion3,vmaf,\n"
                "0,0.000000,0.000000,1.000000,,\n1,1.000000,1.000000,1.000000,1.367879,\n"

@@ -76,6 +76,16 @@ TEST_F(Store, AddsFilesAndFolders) {
   }
 }
 
+TEST_F(Store, ReplacesAnEditedCopyOnlyByForce) {
+  const fs::path model = write("download.json", json);
+  const fs::path copy = store.user_folder() / "vmaf_v0.6.1.json";
+  for (int run = 0; run < 2; ++run) store.add({{model}});
+  write_file(copy, "edited");
+  EXPECT_THAT(message_of<UsageError>([&] { store.add({{model}}); }), HasSubstr("--force"));
+  store.add({{model}}, true);
+  EXPECT_EQ(read_file(copy, json.size()), json);
+}
+
 TEST(Catalogue, HoldsVerifiedModelsAndEveryShortName) {
   const ModelStore store = ModelStore::standard();
   for (const ShortName& alias : short_names()) EXPECT_NE(store.find(alias.model), nullptr) << alias.name;

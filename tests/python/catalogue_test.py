@@ -2,14 +2,17 @@
 
 import io
 import json
+import tempfile
+import unittest
 from pathlib import Path
 from unittest import mock
 
 from videos import FEATURES, VideoTest
 
 import isobit
-from isobit.cluster import Outcome, Progress, Title, read_catalogue
+from isobit.cluster import Outcome, Progress, Title, read_catalogue, score_catalogue
 from isobit.cluster.__main__ import main
+from isobit.cluster._store import require_harmless, write_summary
 
 
 class Catalogues(VideoTest):
@@ -124,3 +127,16 @@ class Ranges(VideoTest):
             isobit.merge(parts[0], parts[2])
         with self.assertRaises(isobit.CheckError):
             isobit.merge(*parts, fail_under="psnr_y=99")
+
+
+class Summary(unittest.TestCase):
+    def test_it_replaces_only_a_summary_and_keeps_names_text(self):
+        with tempfile.TemporaryDirectory() as name:
+            summary = (folder := Path(name)) / "summary.csv"
+            summary.write_text("my,own\n")
+            summary.chmod(0o600)
+            self.assertRaisesRegex(isobit.UsageError, "--force", score_catalogue, [], folder)
+            write_summary(folder, [["a\x9b\udce9\n", 3]])
+            require_harmless(folder)
+            self.assertEqual(summary.read_text("utf-8-sig").splitlines()[1], r"a\xc2\x9b\xe9\x0a,3")
+            self.assertEqual(summary.stat().st_mode & 0o777, 0o600)

@@ -60,6 +60,11 @@ class Files(VideoTest):
             report.write(self.folder / f"scores.{form}")
             self.assertEqual((self.folder / f"scores.{form}").read_text(), report.text(form))
         self.assertRaises(isobit.UsageError, report.write, self.pair[0])
+        (own := self.folder / "own.json").write_text("{}")
+        self.assertRaisesRegex(isobit.UsageError, "not a JSON report", report.write, own)
+        report.write(own, force=True)
+        report.write(own)
+        self.assertEqual(own.read_text(), report.text())
 
     def test_exceptions_name_the_cause(self):
         self.assertRaisesRegex(isobit.InputError, "none.y4m.*No such", digest, self.pair[0], "none.y4m")

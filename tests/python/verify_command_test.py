@@ -27,6 +27,9 @@ class Command(ForgeryTest):
         self.assertIn("other: is not an Ed25519 public key", self.second(1, "p", "--key", "other").stderr)
         self.assertEqual(self.second(1, "absent").stderr, "isobit-verify: absent: is missing\n")
         self.assertIn("inside the package", self.second(2, "p", "--json", "p/report.json").stderr)
+        self.assertIn("--force", self.second(2, "p", "--json", "other").stderr)
+        for force in (["--force"], []):
+            self.second(0, "p", "--json", "other", *force)
         self.write("\x1b[2J\n\udcff", b"")
         report = json.loads(self.second(1, "p", "--json", "-").stdout)
         self.assertEqual((report["ok"], report["faults"]), (False, [r"\x1b[2J\n\udcff: is not in the index"]))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from isobit import Error, UsageError
+from isobit._calls import printable
 from isobit.cluster import Progress, score_catalogue
 from isobit.cluster._run import FRAMES_PER_TASK, RETRIES
 from isobit.cluster._store import SUMMARY
@@ -32,6 +33,7 @@ def _parse() -> dict[str, Any]:
     parser.add_argument("--retries", type=int, default=RETRIES, help="of each task; default: %(default)s")
     parser.add_argument("--threads", type=int, default=0, help="of each task; by default up to 8")
     parser.add_argument("--fabric", default="auto", help="by default both CPUs and GPUs take tasks")
+    parser.add_argument("--force", action="store_true", help=f"replace a {SUMMARY} that is not a summary")
     scoring = parser.add_argument_group("as in `isobit score`")
     for names, action in (_LISTS, "append"), (_VALUES, "store"), (_FLAGS, "store_true"):
         for name in names:
@@ -39,12 +41,8 @@ def _parse() -> dict[str, Any]:
     return vars(parser.parse_args())
 
 
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else "?" for character in text)
-
-
 def _complain(text: str) -> None:
-    print(_printable(f"isobit: {text}"), file=sys.stderr, flush=True)
+    print(printable(f"isobit: {text}"), file=sys.stderr, flush=True)
 
 
 class _Printer:
@@ -57,7 +55,7 @@ class _Printer:
                 _complain(f"{outcome.title.name}: {error}")
             if outcome.report is not None:
                 note = " (finished earlier)" if outcome.skipped else ""
-                print(_printable(f"{outcome.title.name}: {outcome.report}{note}"), flush=True)
+                print(printable(f"{outcome.title.name}: {outcome.report}{note}"), flush=True)
         if time.monotonic() >= self._due or progress.titles_done == progress.titles:
             self._due = time.monotonic() + _PROGRESS_SECONDS
             _complain(

@@ -15,7 +15,7 @@ from isobit._calls import FilePath, Option, is_path, settings_of
 from isobit._errors import InputError, UsageError
 from isobit.cluster import _tasks
 from isobit.cluster._catalogue import Title, read_catalogue
-from isobit.cluster._store import SUMMARY, Shelf, locked, write_atomically, write_summary
+from isobit.cluster._store import SUMMARY, Shelf, locked, require_harmless, write_atomically, write_summary
 from isobit.cluster._workers import Task, Workers
 
 FRAMES_PER_TASK = 3000
@@ -125,19 +125,6 @@ class _Job:
 
 
 def _summary_rows(outcomes: Sequence[Outcome]) -> Iterator[Sequence[object]]:
-    yield [
-        "title",
-        "reference",
-        "encode",
-        "error",
-        "report",
-        "frames",
-        "series",
-        "mean",
-        "p1",
-        "digest",
-        "warnings",
-    ]
     for outcome in outcomes:
         title = outcome.title
         if outcome.report is None:
@@ -212,6 +199,7 @@ def score_catalogue(
     retries: int = RETRIES,
     fabric: str = "auto",
     threads: int = 0,
+    force: bool = False,
     progress: Callable[[Progress], object] | None = None,
     **options: Option,
 ) -> list[Outcome]:
@@ -229,14 +217,17 @@ def score_catalogue(
         retries: How often a task is repeated after its worker or its device fails.
         fabric: With "auto", both the CPUs and the GPUs that Ray knows take tasks.
         threads: Of each task. By default 8, or the cores of the smallest node.
+        force: Lets summary.csv replace a file that is not an earlier summary.
         progress: Called after each task. An exception from it stops the run.
         options: The other keywords of `isobit.score`.
     """
     folder = Path(os.fsdecode(output)).absolute()
     if isinstance(catalogue, str | bytes | os.PathLike):
-        if Path(os.fsdecode(catalogue)).resolve() == (folder / SUMMARY).resolve():
+        if not force and Path(os.fsdecode(catalogue)).resolve() == (folder / SUMMARY).resolve():
             raise UsageError(f"{folder / SUMMARY}: the summary would replace the catalogue")
         catalogue = read_catalogue(catalogue, encoding)
+    if not force:
+        require_harmless(folder)
     options["model"], model_files = _anchor_models(options.get("model"))
     _check_options({**options, "fabric": fabric}, frames_per_task, threads, retries)
     ordered = settings_of({name: options[name] for name in sorted(options) if name != "decode"})

@@ -12,10 +12,12 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from isobit._errors import InputError
+from isobit._calls import printable
+from isobit._errors import InputError, UsageError
 from isobit.cluster._catalogue import Title
 
 SUMMARY = "summary.csv"
+COLUMNS = "title,reference,encode,error,report,frames,series,mean,p1,digest,warnings"
 _WORK = ".work"
 
 
@@ -25,12 +27,24 @@ def write_atomically(path: Path, data: bytes) -> None:
     temporary = path.with_name(f".{path.name}.tmp")
     try:
         with temporary.open("wb") as file:
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copymode(path, temporary)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def require_harmless(folder: Path) -> None:
+    """Refuses a folder inside a package, and one whose summary would replace a file of the user's."""
+    for outer in (folder.resolve() / SUMMARY).parents:
+        if all((outer / name).exists() for name in ("receipt.json", "index.json", "objects")):
+            raise UsageError(f"{folder}: it is inside the package {outer}, which would no longer verify")
+    with contextlib.suppress(FileNotFoundError), (folder / SUMMARY).open("rb") as file:
+        if file.readline(1024).decode("utf-8-sig", "replace") not in ("", f"{COLUMNS}\r\n"):
+            raise UsageError(f"{file.name}: it is not a summary of isobit; give another folder, or --force")
 
 
 @contextlib.contextmanager
@@ -106,8 +120,9 @@ class Shelf:
 def write_summary(folder: Path, rows: Iterable[Sequence[object]]) -> None:
     """As a spreadsheet opens it: marked as UTF-8, and with no text that it would run as a formula."""
     text = io.StringIO()
-    csv.writer(text).writerows(
-        [f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell for cell in row]
-        for row in rows
-    )
+    writer = csv.writer(text)
+    writer.writerow(COLUMNS.split(","))
+    for row in rows:
+        cells = (printable(cell) if isinstance(cell, str) else cell for cell in row)
+        writer.writerow(f"'{c}" if isinstance(c, str) and c.startswith(tuple("=+-@")) else c for c in cells)
     write_atomically(folder / SUMMARY, text.getvalue().encode("utf-8-sig", "replace"))
