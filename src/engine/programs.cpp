@@ -14,15 +14,19 @@ ProgramList ingest_programs(int depth, const wave::Limits& /*limits*/) {
   return kernels::ingest_programs(depth);
 }
 
-// A target plane mixes one source plane, or all three if it comes from RGB.
+// A target plane mixes one source plane, or more between matrices. HLG has its own ways to light and back.
 ProgramList conform_programs(int depth, const wave::Limits& /*limits*/) {
-  const Format to{.width = 16, .height = 16, .chroma = Chroma::k444, .depth = depth};
-  Format rgb = to;
-  rgb.colour.matrix = Colour::Matrix::kRgb;
+  using enum Colour::Transfer;
+  const auto format = [&](const Colour& colour) { return Format{16, 16, Chroma::k444, depth, colour}; };
+  using kernels::BufferId;
+  constexpr kernels::Conversion::Binding kBinding{BufferId{0}, 0, BufferId{1}, 0, BufferId{2}, BufferId{3}};
   ProgramList programs;
-  for (const Format& from : {to, rgb}) {
-    for (const kernels::Launch& launch : kernels::Conversion(from, to, 1).wave({}))
-      programs.push_back(launch.program);
+  for (const Colour& from : {Colour{}, Colour{.matrix = Colour::Matrix::kBt601}, Colour{.transfer = kPq},
+                             Colour{.transfer = kHlg, .primaries = Colour::Primaries::kBt2020}}) {
+    for (const Colour& to : {Colour{}, Colour{.transfer = kHlg}}) {
+      for (const kernels::Launch& launch : kernels::Conversion(format(from), format(to), 3).wave(kBinding))
+        programs.push_back(launch.program);
+    }
   }
   return programs;
 }

@@ -17,12 +17,13 @@ constexpr int kHeight = 270;
 constexpr Colour kRgb{.matrix = Colour::Matrix::kRgb, .full_range = true};
 constexpr Colour kGrey{.full_range = true};
 
-Frame convert(const Picture& source, const Format& format) {
-  Frame frame = FramePool(format).take();
-  Scratch scratch;
-  kernels::Conversion(source.format, format, format.planes())
-      .simd(source, frame.writable_row(0, 0), 0, 1, scratch);
-  return frame;
+// Nothing maps tones, so HDR is drawn as its code values are, as is what cannot be converted.
+Frame convert(Picture source, const Format& format) {
+  Colour& colour = source.format.colour;
+  if (colour.is_hdr() || kernels::inconvertible_tag(source.format, format))
+    colour = {.matrix = colour.matrix, .full_range = colour.full_range};
+  if (kernels::inconvertible_tag(source.format, format)) colour.matrix = Colour::Matrix::kBt709;
+  return kernels::convert(source, format);
 }
 
 Frame difference(const Picture& reference, const Picture& distorted, int width, int height) {

@@ -61,11 +61,7 @@ Frame conform(Frame frame, const Format& target) {
     frame.picture.format = target;
     return frame;
   }
-  Frame converted = FramePool(target).take();
-  Scratch scratch;
-  kernels::Conversion(frame.picture.format, target, target.planes())
-      .simd(frame.picture, converted.writable_row(0, 0), 0, 1, scratch);
-  return converted;
+  return kernels::convert(frame.picture, target);
 }
 
 void fill(std::map<int64_t, Frame>& frames, Replay replay, const Framing& framing, const Format& target) {

@@ -54,7 +54,7 @@ class Wave(ProgramTest):
     def test_built_in_programs_are_listed_written_and_checked(self):
         steps = dict(line.split()[:2] for line in self.wave("list").decode().splitlines())
         self.assertLessEqual({"ingest", "psnr", "vif", "adm"}, set(steps.values()))
-        self.assertEqual(list(steps.values()).count("conform"), 6)
+        self.assertEqual(list(steps.values()).count("conform"), 14)
         self.assertIn(b"portable", self.wave("check", "conform_down_bytes2_terms3"))
         self.write("psnr.wave", self.wave("dis", "psnr_bytes1"))
         self.assertEqual(self.wave("asm", "psnr.wave", "-o", "-"), self.wave("asm", "psnr_bytes1", "-o", "-"))

@@ -43,12 +43,18 @@ auto conform(int halves, int thirds, Colour from, Colour to) {
     const auto chroma = to.is_rgb() ? Chroma::k444 : Chroma(source.width % 4);
     const Format target{std::max(1, source.width * halves / 2), std::max(1, source.height * 3 / thirds),
                         chroma, 8 + source.height % 9, to};
-    if (source.chroma == Chroma::k444) source.colour = from;
+    if (source.chroma == Chroma::k444 || !from.is_rgb()) source.colour = from;
     return std::pair(source, target);
   });
 }
 
 constexpr Colour kRgb{.matrix = Colour::Matrix::kRgb, .full_range = true};
+constexpr Colour kBt601{.matrix = Colour::Matrix::kBt601, .siting = Colour::Siting::kBottomLeft};
+constexpr Colour kSited{.siting = Colour::Siting::kTopLeft, .heeds_siting = true};
+constexpr Colour kHlg{Colour::Matrix::kBt2020, Colour::Transfer::kHlg, false, Colour::Primaries::kBt2020};
+constexpr Colour kIctcp{Colour::Matrix::kIctcp, Colour::Transfer::kPq, true, Colour::Primaries::kBt2020};
+constexpr Colour kLinearP3{Colour::Matrix::kRgb, Colour::Transfer::kLinear, true, Colour::Primaries::kP3};
+
 auto speed(const kernels::speed::Setting& setting) { return std::make_shared<kernels::Speed>(setting); }
 
 // The clips are small, so the windows are larger than the options allow, and no size is too small.
@@ -71,6 +77,11 @@ std::vector<Case> all_cases() {
       {"conform", conform(3, 2, {}, {})},
       {"conform/reduce", conform(1, 10, kRgb, {})},
       {"conform/levels", conform(2, 3, {}, kRgb)},
+      {"conform/matrix", conform(2, 3, kBt601, {})},
+      {"conform/siting", conform(2, 3, kBt601, kSited)},
+      {"light", conform(2, 3, kBt601, kLinearP3)},
+      {"light/from-hlg", conform(3, 4, kHlg, kIctcp)},
+      {"light/to-hlg", conform(1, 3, kIctcp, kHlg)},
       {"cambi", cambi({.halve_from = 1920 * 1080, .least_luminance = 0.06})},
       {"cambi/halved",
        cambi({.halve_from = 1, .window_size = 1000, .pooled_fraction = 0.2, .full_reference = true})},

@@ -1,124 +1,167 @@
 #include "kernels/conform/conform.h"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
-#include <numeric>
 
-#include "base/integer.h"
+#include "base/error.h"
+#include "kernels/light/colorimetry.h"
 
 namespace isobit::kernels {
 namespace {
 
-// Keys's cubic with B = 0 and C = 0.6.
-double cubic(double distance) {
-  const double x = std::abs(distance);
-  if (x < 1) return (1.4 * x - 2.4) * x * x + 1;
-  return x < 2 ? ((-0.6 * x + 3) * x - 4.8) * x + 2.4 : 0;
+bool is_ictcp(const Format& format) {
+  return format.colour.matrix == Colour::Matrix::kIctcp && format.planes() > 1;
 }
 
-// How a plane's codes stand for a value: luma and R, G, B from 0 to 1, chroma from -1/2 to 1/2.
-struct Levels {
-  Levels(const Format& format, int plane, bool full_range) {
-    const bool chroma = plane > 0 && !format.colour.is_rgb();
-    const double unit = 1 << (format.depth - 8);
-    zero = (chroma ? 128 : full_range ? 0 : 16) * unit;
-    span = full_range ? format.max_sample() : (chroma ? 224 : 219) * unit;
-  }
-  double zero;
-  double span;
-};
-
-// The values of the target's planes, from those of the source's.
-std::array<std::array<double, 3>, 3> colour_matrix(const Colour& from, const Colour& to) {
-  if (from.is_rgb() == to.is_rgb()) return {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
-  const auto [r, b] = luma_shares(from.is_rgb() ? to.matrix : from.matrix);
-  const double g = 1 - r - b;
-  const double u = 2 * (1 - b);
-  const double v = 2 * (1 - r);
-  if (from.is_rgb()) return {{{r, g, b}, {-r / u, -g / u, 0.5}, {0.5, -g / v, -b / v}}};
-  return {{{1, 0, v}, {1, -b * u / g, -r * v / g}, {1, u, 0}}};
+// The colour with its curve spelled out. Where both sides are plain SDR they have one curve, as they do when
+// only a matrix lies between RGB and Y'CbCr.
+Colour with_curve(const Colour& own, const Colour& other) {
+  Colour colour = own;
+  const bool both_plain = other.transfer == Colour::Transfer::kSdr && other.profile == nullptr;
+  if (own.transfer == Colour::Transfer::kSdr && (own.is_rgb() || (both_plain && other.is_rgb())))
+    colour.transfer = Colour::Transfer::kSrgb;
+  return colour;
 }
 
-Conversion::Mix make_mix(const Format& from, const Format& to, int plane) {
-  const bool recolours = from.colour.is_rgb() != to.colour.is_rgb();
-  // Within one range, a change of depth is a shift, which is what the limited range's levels give.
-  const bool shifts = !recolours && from.colour.full_range == to.colour.full_range;
-  const Levels out(to, plane, !shifts && to.colour.full_range);
-  const double depth_ratio = std::ldexp(1, to.depth - from.depth);
-  const std::array<double, 3> row = colour_matrix(from.colour, to.colour)[plane];
-
-  Conversion::Mix mix{};
-  double offset = out.zero + 0.5;
-  for (int source = 0; source < from.planes(); ++source) {
-    // A grey picture's chroma is its luma with no gain.
-    if (!recolours && source != std::min(plane, from.planes() - 1)) continue;
-    const Levels in(from, source, !shifts && from.colour.full_range);
-    const double gain = row[source] * out.span / in.span;
-    offset += gain * ((1 << (from.depth - 1)) - in.zero);
-    mix.terms.push_back(
-        {source,
-         static_cast<int32_t>(std::lround(std::ldexp(gain / depth_ratio, Conversion::kGainBits))),
-         {from.plane_width(source), to.plane_width(plane)},
-         {from.plane_height(source), to.plane_height(plane)}});
-  }
-  mix.offset = std::llround(std::ldexp(offset, 30 + Conversion::kGainBits - to.depth));
-  return mix;
-}
-
-template <class T>
-void append(std::vector<std::byte>& bytes, const std::vector<T>& values) {
-  std::ranges::copy(std::as_bytes(std::span(values)), std::back_inserter(bytes));
+// One side as a Relighting sees it.
+Colour lit(const Format& own, const Format& other) {
+  Colour colour = with_curve(own.colour, other.colour);
+  colour.heeds_siting = true;
+  if (own.planes() == 1 && !is_known(colour.matrix)) colour.matrix = Colour::Matrix::kBt709;
+  return colour;
 }
 
 }  // namespace
 
+bool changes_light(const Format& from, const Format& to) {
+  const Colour a = lit(from, to);
+  const Colour b = lit(to, from);
+  if (a.profile != nullptr || b.profile != nullptr) return a.profile != b.profile;
+  // All primaries have one white, so grey is the same in each.
+  if (a.transfer != b.transfer || (from.planes() > 1 && a.primaries != b.primaries)) return true;
+  return changes_matrix(from, to) && (is_ictcp(from) || b.matrix == Colour::Matrix::kIctcp);
+}
+
 bool needs_conforming(const Format& from, const Format& to) {
-  Format relabelled = from;
-  relabelled.colour.transfer = to.colour.transfer;
-  if (from.colour.is_rgb() == to.colour.is_rgb()) relabelled.colour.matrix = to.colour.matrix;
-  return relabelled != to;
+  return from.width != to.width || from.height != to.height || from.chroma != to.chroma ||
+         from.depth != to.depth || from.colour.full_range != to.colour.full_range ||
+         changes_matrix(from, to) || changes_light(from, to) ||
+         ((from.colour.heeds_siting || to.colour.heeds_siting) && changes_siting(from, to));
 }
 
-Conversion::Axis::Axis(int input_count, int output_count)
-    : inputs(input_count), outputs(output_count), first(round_up(output_count, 16)) {
-  // The step has 16 fraction bits, as swscale's has, so that the two stay in register across a wide picture.
-  const int64_t fixed_step = ((int64_t{inputs} << 16) + outputs / 2) / outputs;
-  const double step = static_cast<double>(fixed_step) / 65536;
-  const double width = std::max(1.0, step);
-  const int reach = inputs == outputs ? 1 : static_cast<int>(std::ceil(4 * width));
-  taps = round_up(std::min(reach, inputs), 2);
-  weights.resize(first.size() * taps);
-  for (int i = 0; i < outputs; ++i) {
-    const double centre = (i + 0.5) * step - 0.5;
-    const int start = inputs == outputs ? i : static_cast<int>(std::floor(centre - 2 * width)) + 1;
-    first[i] = std::clamp(start, 0, std::max(0, inputs - taps));
-    // The edge samples repeat.
-    std::vector<double> exact(taps);
-    for (int at = start; at < start + reach; ++at)
-      exact[std::clamp(at, 0, inputs - 1) - first[i]] += cubic((at - centre) / width);
-    // Rounding the running total makes the weights sum to exactly one.
-    std::partial_sum(exact.begin(), exact.end(), exact.begin());
-    long before = 0;
-    for (int tap = 0; tap < taps; ++tap) {
-      const long total = std::lround(exact[tap] / exact.back() * (1 << kWeightBits));
-      weights[(tap / 2 * first.size() + i) * 2 + tap % 2] = static_cast<int16_t>(total - before);
-      before = total;
+std::optional<std::string> inconvertible_tag(const Format& from, const Format& to) {
+  const bool light = changes_light(from, to);
+  if (!light && !changes_matrix(from, to)) return std::nullopt;
+  for (const Format* side : {&from, &to}) {
+    const Colour& colour = side->colour;
+    if (side->planes() > 1 && !is_known(colour.matrix)) return name_of(colour.matrix);
+    if (!light || colour.profile != nullptr) continue;
+    if (!is_known(colour.transfer)) return name_of(colour.transfer);
+    const bool keeps_primaries = from.colour.primaries == to.colour.primaries &&
+                                 from.colour.profile == to.colour.profile &&
+                                 colour.transfer != Colour::Transfer::kHlg;
+    if (!is_known(colour.primaries) && !keeps_primaries) return name_of(colour.primaries);
+    if (is_ictcp(*side) &&
+        (colour.transfer != Colour::Transfer::kPq || colour.primaries != Colour::Primaries::kBt2020)) {
+      return fmt::format("ICtCp with {} and {}", name_of(colour.transfer), name_of(colour.primaries));
     }
   }
+  return std::nullopt;
 }
 
-Conversion::Conversion(const Format& from, const Format& to, int planes) : from_(from), to_(to) {
-  for (int plane = 0; plane < planes; ++plane) {
-    for (const Term& term : mixes_.emplace_back(make_mix(from, to, plane)).terms) {
-      for (const Axis* axis : {&term.across, &term.down}) {
-        append(table_, axis->first);
-        append(table_, axis->weights);
-      }
-    }
+Conversion::Conversion(const Format& from, const Format& to, int planes)
+    : from_(from), to_(to), planes_(planes) {
+  if (const std::optional<std::string> tag = inconvertible_tag(from, to))
+    throw InputError("colour cannot be converted to or from {}", *tag);
+  if (changes_light(from, to)) {
+    Format before = Relighting::format(to.width, to.height, lit(from, to));
+    Format after = Relighting::format(to.width, to.height, lit(to, from));
+    Format target = to;
+    target.colour = after.colour;
+    passes_.emplace_back(from, before, 3, Mixing::Filter::kLinear);
+    light_.emplace(before.colour, after.colour);
+    passes_.emplace_back(after, target, planes, Mixing::Filter::kLinear);
+  } else {
+    passes_.emplace_back(from, to, planes);
   }
+  for (const Mixing& pass : passes_) {
+    pass.append_table(table_);
+    table_ends_.push_back(static_cast<uint32_t>(table_.size()));
+  }
+  if (light_) std::ranges::copy(std::as_bytes(light_->table()), std::back_inserter(table_));
 }
 
-int Conversion::source_planes() const { return mixes_.back().terms.back().plane + 1; }
+void Conversion::on_host(const Picture& source, std::byte* target, int part, int parts, Scratch& scratch,
+                         bool plain) const {
+  const auto run = [&](const Mixing& pass, const Picture& picture, int top, const Mixing::Strip& rows) {
+    plain ? pass.reference(picture, top, rows) : pass.simd(picture, top, rows, scratch);
+  };
+  const FrameLayout layout(to_, planes_);
+  Mixing::Strip strip;
+  for (int plane = 0; plane < planes_; ++plane) {
+    const int top = to_.plane_height(plane) * part / parts;
+    strip[plane] = {top, to_.plane_height(plane) * (part + 1) / parts,
+                    target + layout.offset[plane] + top * layout.pitch[plane], layout.pitch[plane]};
+  }
+  if (!light_) return run(passes_.front(), source, 0, strip);
+
+  // Only the rows that this strip reads go through light.
+  int top = to_.height;
+  int end = 0;
+  for (int plane = 0; plane < planes_; ++plane) {
+    const Mixing::Rows read = passes_.back().rows_read(plane, strip[plane]);
+    top = std::min(top, read.top);
+    end = std::max(end, read.end);
+  }
+  if (top >= end) return;
+  Picture between{passes_.back().from(), {}};
+  const size_t pitch = FrameLayout(between.format, 1).pitch[0];
+  const size_t count = pitch / 2 * (end - top);
+  std::array<uint16_t*, 3> planes{};
+  Mixing::Strip rows;
+  for (int plane = 0; plane < 3; ++plane) {
+    planes[plane] = scratch.take<uint16_t>(count);
+    rows[plane] = {top, end, reinterpret_cast<std::byte*>(planes[plane]), pitch};
+    between.planes[plane] = {rows[plane].data, static_cast<ptrdiff_t>(pitch), to_.width, end - top};
+  }
+  run(passes_.front(), source, 0, rows);
+  plain ? light_->reference(planes, count) : light_->simd(planes, count);
+  run(passes_.back(), between, top, strip);
+}
+
+void Conversion::reference(const Picture& source, std::byte* target) const {
+  Scratch scratch;
+  on_host(source, target, 0, 1, scratch, true);
+}
+
+void Conversion::simd(const Picture& source, std::byte* target, int part, int parts, Scratch& scratch) const {
+  on_host(source, target, part, parts, scratch, false);
+}
+
+size_t Conversion::between_bytes() const { return light_ ? FrameLayout(passes_.back().from(), 3).size : 0; }
+
+size_t Conversion::scratch_bytes() const {
+  return between_bytes() + std::max(passes_.front().scratch_bytes(), passes_.back().scratch_bytes());
+}
+
+std::vector<Launch> Conversion::wave(const Binding& binding) const {
+  const Mixing::Place source{binding.source, binding.source_offset};
+  const Mixing::Place target{binding.target, binding.target_offset};
+  const Mixing::Place between{binding.scratch, 0};
+  const Mixing::Place scratch{binding.scratch, static_cast<uint32_t>(between_bytes())};
+  std::vector<Launch> launches =
+      passes_.front().wave(source, light_ ? between : target, {binding.table, 0}, scratch);
+  if (!light_) return launches;
+  launches.push_back(light_->wave(binding.scratch, between_bytes() / 6, binding.table, table_ends_.back()));
+  std::ranges::move(passes_.back().wave(between, target, {binding.table, table_ends_.front()}, scratch),
+                    std::back_inserter(launches));
+  return launches;
+}
+
+Frame convert(const Picture& source, const Format& to) {
+  Frame converted = FramePool(to).take();
+  Scratch scratch;
+  Conversion(source.format, to, to.planes()).simd(source, converted.writable_row(0, 0), 0, 1, scratch);
+  return converted;
+}
 
 }  // namespace isobit::kernels

@@ -1,66 +1,36 @@
-// Converts a picture to another size, chroma format, bit depth, range, or between RGB and Y'CbCr, in
-// integers. docs/conforming.md specifies the arithmetic.
+// Converts a picture to any other format. Size, chroma format, bit depth, range and matrix change in one pass
+// of integers. Transfer, primaries and profile change by way of light, between two such passes.
+// docs/conforming.md specifies the arithmetic.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
-#include "base/frame.h"
-#include "kernels/schedule.h"
+#include "kernels/conform/mixing.h"
+#include "kernels/light/light.h"
 
 namespace isobit::kernels {
 
-// Whether samples must change. Tags for another Y'CbCr matrix or transfer are taken as mere labels.
+// Whether samples must change. Both formats' tags are taken at their word.
 bool needs_conforming(const Format& from, const Format& to);
+// Whether they change by way of light.
+bool changes_light(const Format& from, const Format& to);
+// The name of a tag that would have to be converted and cannot be, such as "YCgCo".
+std::optional<std::string> inconvertible_tag(const Format& from, const Format& to);
 
 // Immutable, so one object serves many threads.
 class Conversion {
  public:
-  static constexpr int kWeightBits = 14;
-  static constexpr int kGainBits = 28;
-
-  // A bicubic filter from a line of `inputs` samples. Output i reads `taps` samples from first[i] on, and
-  // any past the end of the line have no weight.
-  struct Axis {
-    Axis(int input_count, int output_count);
-    int weight(int output, int tap) const {
-      return weights[(static_cast<size_t>(tap / 2) * first.size() + output) * 2 + tap % 2];
-    }
-
-    int inputs;
-    int outputs;
-    int taps;  // Even.
-    // Both are padded to a multiple of 16 outputs. Weights lie by pair of taps, then by output.
-    std::vector<int32_t> first;
-    std::vector<int16_t> weights;
-  };
-
-  // One source plane's share of a target plane.
-  struct Term {
-    int plane;
-    int32_t gain;
-    Axis across;
-    Axis down;
-  };
-
-  // A sample is (offset + the sum of gain x resampled value) >> level_shift(), clamped.
-  struct Mix {
-    std::vector<Term> terms;  // One or three.
-    int64_t offset;
-  };
-
-  // Makes the first `planes` planes of the target.
+  // Makes the first `planes` planes of the target. Throws InputError for an inconvertible_tag().
   Conversion(const Format& from, const Format& to, int planes);
 
   const Format& from() const { return from_; }
   const Format& to() const { return to_; }
-  const std::vector<Mix>& mixes() const { return mixes_; }
   // How many planes of the source it reads.
-  int source_planes() const;
-  // Samples are centred on zero. The pass across gives 16 bits, and the pass down 30.
-  int across_shift() const { return from_.depth + kWeightBits - 16; }
-  int level_shift() const { return 30 + kGainBits - to_.depth; }
+  int source_planes() const { return passes_.front().source_planes(); }
 
   // `target` has FrameLayout's layout. What lies past a row's width is left alone, or zeroed.
   void reference(const Picture& source, std::byte* target) const;
@@ -81,11 +51,21 @@ class Conversion {
   size_t scratch_bytes() const;
 
  private:
+  void on_host(const Picture& source, std::byte* target, int part, int parts, Scratch& scratch,
+               bool plain) const;
+  // The size of the picture between two passes, or 0.
+  size_t between_bytes() const;
+
   Format from_;
   Format to_;
-  std::vector<Mix> mixes_;
-  // For each term in turn, its axes across and down, each as `first` and then `weights`.
-  std::vector<std::byte> table_;
+  int planes_;
+  std::vector<Mixing> passes_;  // One, or two with light_ between them.
+  std::optional<Relighting> light_;
+  std::vector<std::byte> table_;      // That of each pass, and then light_'s.
+  std::vector<uint32_t> table_ends_;  // Of each pass.
 };
+
+// A new frame with all the planes of `to`, made on this thread.
+Frame convert(const Picture& source, const Format& to);
 
 }  // namespace isobit::kernels

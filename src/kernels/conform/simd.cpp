@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/integer.h"
-#include "kernels/conform/conform.h"
+#include "kernels/conform/mixing.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/conform/simd.cpp"
@@ -28,7 +28,7 @@ constexpr int kTapStep = 8;
 // Filters rows across. Gathers would serve every ratio, at several times the cost.
 class RowFilter {
  public:
-  RowFilter(const Conversion::Axis& axis, int depth, int shift, Scratch& scratch)
+  RowFilter(const Mixing::Axis& axis, int depth, int shift, Scratch& scratch)
       : axis_(axis),
         depth_(depth),
         shift_(shift),
@@ -36,8 +36,10 @@ class RowFilter {
         taps_(round_up(axis.taps, kTapStep)),
         centred_(scratch.take<int16_t>(axis.inputs + kPadding)) {
     std::fill_n(centred_ + axis.inputs, kPadding, 0);
-    if (axis.inputs < axis.outputs) pairs_ = scratch.take<int32_t>(axis.inputs + kStep);
-    if (axis.inputs <= axis.outputs) return;
+    if (!axis.reduces) {
+      pairs_ = scratch.take<int32_t>(axis.inputs + kStep);
+      return;
+    }
     weights_ = scratch.take<int16_t>(pitch_ * taps_);
     int16_t* next = weights_;
     for (int x = 0; x < static_cast<int>(pitch_); x += 4) {
@@ -50,23 +52,27 @@ class RowFilter {
     }
   }
 
-  void filter(const Plane& plane, int y, int32_t* out) {
-    depth_ > 8 ? centre(plane.row<uint16_t>(y)) : centre(plane.row<uint8_t>(y));
-    if (axis_.inputs < axis_.outputs) return enlarge(out);
-    if (axis_.inputs > axis_.outputs) return reduce(out);
-    const int16_t* in = centred_;
-    const int gain = 1 << Conversion::kWeightBits >> shift_;
-    for (int x = 0, count = axis_.outputs; x < count; ++x) out[x] = in[x] * gain;
+  // A line that is only copied comes out `extra_bits` higher.
+  void filter(const Plane& plane, int y, int32_t* out, int extra_bits = 0) {
+    depth_ > 8 ? filter(plane.row<uint16_t>(y), out, extra_bits)
+               : filter(plane.row<uint8_t>(y), out, extra_bits);
   }
 
  private:
   static constexpr int kPadding = std::max(kStep + 1, kTapStep);
 
   template <class Sample>
-  void centre(const Sample* HWY_RESTRICT samples) {
+  void filter(const Sample* HWY_RESTRICT samples, int32_t* HWY_RESTRICT out, int extra_bits) {
     const int middle = 1 << (depth_ - 1);
-    int16_t* HWY_RESTRICT out = centred_;
-    for (int x = 0, count = axis_.inputs; x < count; ++x) out[x] = static_cast<int16_t>(samples[x] - middle);
+    if (axis_.copies) {
+      const int bits = Mixing::kWeightBits - shift_ + extra_bits;
+      for (int x = 0, count = axis_.outputs; x < count; ++x) out[x] = (samples[x] - middle) << bits;
+      return;
+    }
+    int16_t* HWY_RESTRICT centred = centred_;
+    for (int x = 0, count = axis_.inputs; x < count; ++x)
+      centred[x] = static_cast<int16_t>(samples[x] - middle);
+    axis_.reduces ? reduce(out) : enlarge(out);
   }
 
   // A vector of outputs starts within one vector of inputs, so a shuffle finds each one's pair of taps.
@@ -122,7 +128,7 @@ class RowFilter {
     }
   }
 
-  const Conversion::Axis& axis_;
+  const Mixing::Axis& axis_;
   int depth_;
   int shift_;
   size_t pitch_;
@@ -134,19 +140,23 @@ class RowFilter {
 
 class Resampler {
  public:
-  Resampler(const Conversion& conversion, const Conversion::Term& term, const Picture& source,
+  Resampler(const Mixing& mixing, const Mixing::Term& term, const Picture& source, int source_top,
             Scratch& scratch)
       : down_(term.down),
+        copies_(term.across.copies && term.down.copies),
+        top_(source_top),
         plane_(source.planes[term.plane]),
-        across_(term.across, source.format.depth, conversion.across_shift(), scratch),
+        across_(term.across, source.format.depth, mixing.across_shift(), scratch),
         pitch_(term.across.first.size()),
         ring_(scratch.take<int32_t>(pitch_ * term.down.taps)) {}
 
   // Rows are asked for in rising order.
   void resample_row(int y, int32_t* out) {
+    if (copies_) return across_.filter(plane_, y - top_, out, Mixing::kWeightBits);
     const int first = down_.first[y];
     const int end = std::min(first + down_.taps, down_.inputs);
-    for (next_ = std::max(next_, first); next_ < end; ++next_) across_.filter(plane_, next_, ring_row(next_));
+    for (next_ = std::max(next_, first); next_ < end; ++next_)
+      across_.filter(plane_, next_ - top_, ring_row(next_));
     // Two rows at a time. A tap past the end has no weight.
     for (int at = first; at < end; at += 2) {
       const auto upper_weight = hn::Set(kWords, down_.weight(y, at - first));
@@ -164,7 +174,9 @@ class Resampler {
  private:
   int32_t* ring_row(int y) const { return ring_ + y % down_.taps * pitch_; }
 
-  const Conversion::Axis& down_;
+  const Mixing::Axis& down_;
+  bool copies_;
+  int top_;
   const Plane& plane_;
   RowFilter across_;
   size_t pitch_;
@@ -174,11 +186,11 @@ class Resampler {
 
 // `values` has a row of `pitch` for each term.
 template <size_t kTerms, class Sample>
-void write_row(const Conversion& conversion, const Conversion::Mix& mix, const int32_t* values, size_t pitch,
+void write_row(const Mixing& mixing, const Mixing::Mix& mix, const int32_t* values, size_t pitch,
                Sample* out) {
   const int width = mix.terms[0].across.outputs;
-  const int shift = conversion.level_shift() - 32;
-  const auto largest = hn::Set(kWords, conversion.to().max_sample());
+  const int shift = mixing.level_shift() - 32;
+  const auto largest = hn::Set(kWords, mixing.to().max_sample());
   const hn::Rebind<Sample, hn::ScalableTag<int32_t>> samples;
   const auto offset = hn::Set(kTag<int64_t>, mix.offset);
   std::array<int32_t, kTerms> gains{};
@@ -207,35 +219,33 @@ auto row_writer(size_t terms) {
 
 }  // namespace
 
-void run_conform(const Conversion& conversion, const Picture& source, std::byte* target, int part, int parts,
+void run_conform(const Mixing& mixing, const Picture& source, int source_top, const Mixing::Strip& strip,
                  Scratch& scratch) {
-  const Format& to = conversion.to();
-  const FrameLayout layout(to, static_cast<int>(conversion.mixes().size()));
-  for (int plane = 0; plane < std::ssize(conversion.mixes()); ++plane) {
-    const Conversion::Mix& mix = conversion.mixes()[plane];
+  const Format& to = mixing.to();
+  for (int plane = 0; plane < std::ssize(mixing.mixes()); ++plane) {
+    const Mixing::Mix& mix = mixing.mixes()[plane];
     const size_t pitch = mix.terms[0].across.first.size();
     auto* values = scratch.take<int32_t>(pitch * mix.terms.size());
     std::vector<Resampler> resamplers;
-    for (const Conversion::Term& term : mix.terms) resamplers.emplace_back(conversion, term, source, scratch);
-    for (int y = to.plane_height(plane) * part / parts; y < to.plane_height(plane) * (part + 1) / parts;
-         ++y) {
+    for (const Mixing::Term& term : mix.terms)
+      resamplers.emplace_back(mixing, term, source, source_top, scratch);
+    const Mixing::Rows& rows = strip[plane];
+    for (int y = rows.top; y < rows.end; ++y) {
       for (size_t i = 0; i < resamplers.size(); ++i) resamplers[i].resample_row(y, values + i * pitch);
-      std::byte* row = target + layout.offset[plane] + y * layout.pitch[plane];
+      std::byte* row = rows.data + (y - rows.top) * rows.pitch;
       if (to.depth > 8) {
-        row_writer<uint16_t>(mix.terms.size())(conversion, mix, values, pitch,
-                                               reinterpret_cast<uint16_t*>(row));
+        row_writer<uint16_t>(mix.terms.size())(mixing, mix, values, pitch, reinterpret_cast<uint16_t*>(row));
       } else {
-        row_writer<uint8_t>(mix.terms.size())(conversion, mix, values, pitch,
-                                              reinterpret_cast<uint8_t*>(row));
+        row_writer<uint8_t>(mix.terms.size())(mixing, mix, values, pitch, reinterpret_cast<uint8_t*>(row));
       }
     }
   }
 }
 
 #else
-void run_conform(const Conversion& conversion, const Picture& source, std::byte* target, int part,
-                 int /*parts*/, Scratch& /*scratch*/) {
-  if (part == 0) conversion.reference(source, target);
+void run_conform(const Mixing& mixing, const Picture& source, int source_top, const Mixing::Strip& strip,
+                 Scratch& /*scratch*/) {
+  mixing.reference(source, source_top, strip);
 }
 #endif
 }  // namespace isobit::kernels::HWY_NAMESPACE
@@ -246,8 +256,8 @@ namespace isobit::kernels {
 
 HWY_EXPORT(run_conform);
 
-void Conversion::simd(const Picture& source, std::byte* target, int part, int parts, Scratch& scratch) const {
-  HWY_DYNAMIC_DISPATCH(run_conform)(*this, source, target, part, parts, scratch);
+void Mixing::simd(const Picture& source, int source_top, const Strip& strip, Scratch& scratch) const {
+  HWY_DYNAMIC_DISPATCH(run_conform)(*this, source, source_top, strip, scratch);
 }
 
 }  // namespace isobit::kernels

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/integer.h"
-#include "kernels/conform/conform.h"
+#include "kernels/conform/mixing.h"
 #include "wave/builder.h"
 
 namespace isobit::kernels {
@@ -23,7 +23,7 @@ U32 thread_y() { return group_id(1) * kDown + thread_id() / kAcross; }
 
 struct AxisArgument {
   // Returns the table offset of the next axis.
-  static uint32_t pass(const Conversion::Axis& axis, uint32_t offset, Arguments& arguments) {
+  static uint32_t pass(const Mixing::Axis& axis, uint32_t offset, Arguments& arguments) {
     for (const size_t scalar :
          {size_t{offset}, 4 * axis.first.size(), axis.taps / size_t{2}, axis.inputs - size_t{1}})
       arguments.add(scalar);
@@ -54,10 +54,11 @@ struct AxisArgument {
   U32 last = argument();
 };
 
-void record_across(int sample_bytes) {
-  const Memory source = Memory::input();
+// A picture that is `inside` shares the buffer of the scratch words, which a launch may name only once.
+void record_across(int sample_bytes, bool inside) {
+  const Memory source = inside ? Memory::output() : Memory::input();
   const Memory table = Memory::input();
-  const Memory scratch = Memory::output();
+  const Memory scratch = inside ? source : Memory::output();
   const U32 source_offset = argument();
   const U32 source_pitch = argument();
   const U32 rows = argument();
@@ -85,10 +86,10 @@ void record_across(int sample_bytes) {
   });
 }
 
-void record_down(int sample_bytes, size_t terms) {
-  const Memory scratch = Memory::input();
+void record_down(int sample_bytes, size_t terms, bool inside) {
+  const Memory scratch = inside ? Memory::output() : Memory::input();
   const Memory table = Memory::input();
-  const Memory target = Memory::output();
+  const Memory target = inside ? scratch : Memory::output();
   const U32 target_offset = argument();
   const U32 target_pitch = argument();
   const U32 width = argument();
@@ -117,18 +118,18 @@ void record_down(int sample_bytes, size_t terms) {
     std::vector<U32> words(sample_bytes, 0);
     for (uint32_t i = 0; i < kRun; ++i) {
       const U32 sample(
-          clamp(high(sums[i]) >> (30 + Conversion::kGainBits - 32 - depth), 0, (I32(1) << depth) - 1));
+          clamp(high(sums[i]) >> (30 + Mixing::kGainBits - 32 - depth), 0, (I32(1) << depth) - 1));
       words[i * sample_bytes / 4] |= select(x + i < width, sample, U32(0)) << (8 * sample_bytes * i % 32);
     }
     target.store_words(words, target_offset + y * target_pitch + x * sample_bytes);
   });
 }
 
-size_t scratch_of(const Conversion::Term& term) { return 4 * term.across.first.size() * term.down.inputs; }
+size_t scratch_of(const Mixing::Term& term) { return 4 * term.across.first.size() * term.down.inputs; }
 
 }  // namespace
 
-size_t Conversion::scratch_bytes() const {
+size_t Mixing::scratch_bytes() const {
   size_t most = 0;
   for (const Mix& mix : mixes_) {
     size_t bytes = 0;
@@ -138,26 +139,29 @@ size_t Conversion::scratch_bytes() const {
   return most;
 }
 
-std::vector<Launch> Conversion::wave(const Binding& binding) const {
-  const FrameLayout source(from_, source_planes());
-  const FrameLayout target(to_, static_cast<int>(mixes_.size()));
-  const Program& across = cached_program(fmt::format("conform_across_bytes{}", from_.sample_bytes()),
-                                         kAcross * kDown, [&] { record_across(from_.sample_bytes()); });
+std::vector<Launch> Mixing::wave(Place source, Place target, Place table, Place scratch) const {
+  const FrameLayout in(from_, source_planes());
+  const FrameLayout out(to_, static_cast<int>(mixes_.size()));
+  const bool source_inside = source.buffer == scratch.buffer;
+  const bool target_inside = target.buffer == scratch.buffer;
+  const Program& across = cached_program(
+      fmt::format("conform_across_bytes{}{}", from_.sample_bytes(), source_inside ? "_inside" : ""),
+      kAcross * kDown, [&] { record_across(from_.sample_bytes(), source_inside); });
   std::vector<Launch> launches;
-  uint32_t table_offset = 0;
+  uint32_t table_offset = table.offset;
   for (int plane = 0; plane < std::ssize(mixes_); ++plane) {
     const Mix& mix = mixes_[plane];
     const uint32_t width = to_.plane_width(plane);
     const uint32_t height = to_.plane_height(plane);
-    Arguments mixing(binding.scratch, binding.table, binding.target,
-                     binding.target_offset + target.offset[plane], target.pitch[plane], width, height,
-                     4 * mix.terms[0].across.first.size(), to_.depth, mix.offset, mix.offset >> 32);
-    uint32_t scratch_offset = 0;
+    Arguments mixing(scratch.buffer, table.buffer, target.offset + out.offset[plane], out.pitch[plane], width,
+                     height, 4 * mix.terms[0].across.first.size(), to_.depth, mix.offset, mix.offset >> 32);
+    if (!target_inside) mixing.add(target.buffer);
+    uint32_t scratch_offset = scratch.offset;
     for (const Term& term : mix.terms) {
       const uint32_t rows = term.down.inputs;
-      Arguments filtering(binding.source, binding.table, binding.scratch,
-                          binding.source_offset + source.offset[term.plane], source.pitch[term.plane], rows,
-                          scratch_offset, across_shift());
+      Arguments filtering(source.buffer, table.buffer, source.offset + in.offset[term.plane],
+                          in.pitch[term.plane], rows, scratch_offset, across_shift());
+      if (!source_inside) filtering.add(scratch.buffer);
       table_offset = AxisArgument::pass(term.across, table_offset, filtering);
       launches.push_back({&across, {ceil_div(width, kAcross), ceil_div(rows, kDown * kRun)}, filtering});
       mixing.add(scratch_offset);
@@ -165,9 +169,10 @@ std::vector<Launch> Conversion::wave(const Binding& binding) const {
       table_offset = AxisArgument::pass(term.down, table_offset, mixing);
       scratch_offset += scratch_of(term);
     }
-    const Program& down =
-        cached_program(fmt::format("conform_down_bytes{}_terms{}", to_.sample_bytes(), mix.terms.size()),
-                       kAcross * kDown, [&] { record_down(to_.sample_bytes(), mix.terms.size()); });
+    const Program& down = cached_program(
+        fmt::format("conform_down_bytes{}_terms{}{}", to_.sample_bytes(), mix.terms.size(),
+                    target_inside ? "_inside" : ""),
+        kAcross * kDown, [&] { record_down(to_.sample_bytes(), mix.terms.size(), target_inside); });
     launches.push_back({&down, {ceil_div(width, kAcross * kRun), ceil_div(height, kDown)}, mixing});
   }
   return launches;

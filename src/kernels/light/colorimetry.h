@@ -1,0 +1,36 @@
+// The levels and matrices that colour tags stand for, in doubles. The host makes kernels' constants from
+// them.
+#pragma once
+
+#include <array>
+
+#include "base/picture.h"
+
+namespace isobit::kernels {
+
+// By rows.
+struct Matrix3 : std::array<std::array<double, 3>, 3> {
+  static constexpr Matrix3 identity() { return {{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}}; }
+  Matrix3 inverse() const;
+  friend Matrix3 operator*(const Matrix3& a, const Matrix3& b);
+};
+
+// A code is zero + span x value. Luma, R, G and B run from 0 to 1, and chroma from -1/2 to 1/2.
+struct Levels {
+  Levels(const Format& format, int plane);
+  double zero;
+  double span;
+};
+
+// Whether the functions below, and those of curves.h, know the tag.
+bool is_known(Colour::Matrix matrix);
+bool is_known(Colour::Transfer transfer);
+bool is_known(Colour::Primaries primaries);
+
+// Between the values of a picture's planes and its signals: R'G'B', or ICtCp's L'M'S'.
+Matrix3 to_signals(Colour::Matrix matrix);
+Matrix3 from_signals(Colour::Matrix matrix);
+// From the light of those signals to XYZ under D65. Its middle row weighs luminance.
+Matrix3 to_xyz(const Colour& colour);
+
+}  // namespace isobit::kernels
