@@ -28,7 +28,7 @@ def _parse() -> dict[str, Any]:
     parser.add_argument("catalogue", help='a CSV or JSON file with the columns "reference" and "encode"')
     parser.add_argument("-o", "--output", required=True, help=f"the folder for the reports and {SUMMARY}")
     parser.add_argument("--address", help="of a Ray cluster to join; by default one starts on this machine")
-    parser.add_argument("--encoding", help="of the catalogue, such as cp1251; by default it is detected")
+    parser.add_argument("--encoding", help="of the catalogue, such as cp1251; by default Unicode or cp1252")
     parser.add_argument("--frames-per-task", type=int, default=FRAMES_PER_TASK, help="default: %(default)s")
     parser.add_argument("--retries", type=int, default=RETRIES, help="of each task; default: %(default)s")
     parser.add_argument("--threads", type=int, default=0, help="of each task; by default up to 8")

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from isobit._calls import FilePath
 from isobit._errors import InputError, UsageError
-from isobit.cluster._table import readings, tables
+from isobit.cluster._table import decode, tables
 
 _RAW_OPTIONS = ("width", "height", "pixel_format", "bit_depth")
 # Headers, without their case, spaces, punctuation and digits. The likeliest come first.
@@ -137,21 +137,17 @@ def _titles_of(text: str, catalogue: Path) -> list[Title]:
     return [replace(title, encodes=tuple(encodes)) for title, encodes in ladders.items()]
 
 
-def _files_found(titles: list[Title]) -> int:
-    return sum(_exists(path) for title in titles for path in (title.reference, *title.encodes))
-
-
 def read_catalogue(path: FilePath, encoding: str | None = None) -> list[Title]:
     """Rows with the same title and reference make one `Title`. A bad row makes one with an `error`.
 
-    Text that is not Unicode is read in the code page that finds the most files, unless `encoding` names one.
+    The text is Unicode or Windows-1252, unless `encoding` names another.
     """
     catalogue = Path(os.fsdecode(path))
     try:
         data = catalogue.read_bytes()
         if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
             raise ValueError("it is a workbook; save it as CSV")
-        titles = max((_titles_of(text, catalogue) for text in readings(data, encoding)), key=_files_found)
+        titles = _titles_of(decode(data, encoding), catalogue)
     except OSError as error:
         raise InputError(f"{catalogue}: cannot read: {error.strerror}") from None
     except (ValueError, csv.Error, RecursionError) as error:

@@ -211,7 +211,7 @@ def score_catalogue(
 
     Args:
         catalogue: A CSV or JSON file, or what `read_catalogue` gives.
-        encoding: Of that file, where it cannot be detected.
+        encoding: Of that file, if it is neither Unicode nor Windows-1252.
         address: Of a Ray cluster to join. Without it, the Ray that this process is connected to is used, or
             else one is started on this machine for the run.
         retries: How often a task is repeated after its worker or its device fails.
