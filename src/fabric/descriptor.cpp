@@ -19,14 +19,10 @@ namespace {
 
 }  // namespace
 
-Descriptor::~Descriptor() {
-  if (fd_ >= 0) close(fd_);
-}
-
-Descriptor Descriptor::duplicate(int fd) {
+FileDescriptor duplicate_fd(int fd) {
   const int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
   if (copy < 0) refuse(fd);
-  return Descriptor(copy);
+  return FileDescriptor(copy);
 }
 
 size_t dma_buf_size(int fd) {

@@ -90,7 +90,7 @@ ExportedTexture export_texture(const ExternalPlane& texture) {
   if (!egl.eglExportDMABUFImageQueryMESA(display, image.get(), &fourcc, &planes, modifiers.data()) ||
       planes != 1 || !egl.eglExportDMABUFImageMESA(display, image.get(), &fd, &pitch, &offset) || fd < 0)
     throw UnsupportedError("handle {} is a texture that EGL does not export as one dma-buf", texture.handle);
-  ExportedTexture exported{Descriptor(fd),
+  ExportedTexture exported{FileDescriptor(fd),
                            {.kind = MemoryKind::kDmaBuf,
                             .fd = fd,
                             .offset = static_cast<size_t>(offset),

@@ -9,7 +9,7 @@
 namespace isobit::fabric {
 
 struct ExportedTexture {
-  Descriptor owner;
+  FileDescriptor owner;
   // The dma-buf. If it is tiled, this counts whole tiles.
   ExternalPlane plane;
   uint64_t modifier = 0;  // Linear, or Intel's Y-tiled or Tile4.

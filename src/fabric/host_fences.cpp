@@ -57,7 +57,7 @@ std::optional<int> sync_file_status(int fd) {
 
 class PolledFence final : public Fence {
  public:
-  explicit PolledFence(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
+  explicit PolledFence(FileDescriptor descriptor) : descriptor_(std::move(descriptor)) {}
 
   bool wait(std::chrono::nanoseconds timeout) const override {
     const short events = poll_until(deadline_after(timeout));
@@ -79,7 +79,7 @@ class PolledFence final : public Fence {
     }
   }
 
-  Descriptor descriptor_;
+  FileDescriptor descriptor_;
 };
 
 // A GLsync can be used only while a context is current. An EGL sync that follows it needs none.
@@ -113,7 +113,7 @@ class EglFence final : public Fence {
 std::shared_ptr<Signal> make_host_fence() { return std::make_shared<HostFence>(); }
 
 std::shared_ptr<const Fence> import_sync_file(int fd) {
-  Descriptor copy = Descriptor::duplicate(fd);
+  FileDescriptor copy = duplicate_fd(fd);
   // A file or a device would always seem done. An eventfd has no type.
   struct stat file {};
   const bool stands_in = fstat(fd, &file) == 0 && (S_ISFIFO(file.st_mode) || (file.st_mode & S_IFMT) == 0);
@@ -126,7 +126,7 @@ std::shared_ptr<const Fence> import_implicit_fences(int dma_buf) {
   // Before Linux 6.0 there is no snapshot, and polling the dma-buf also waits for later writes.
   dma_buf_export_sync_file snapshot{DMA_BUF_SYNC_READ, -1};
   const bool taken = ioctl(dma_buf, DMA_BUF_IOCTL_EXPORT_SYNC_FILE, &snapshot) == 0;
-  return std::make_shared<PolledFence>(taken ? Descriptor(snapshot.fd) : Descriptor::duplicate(dma_buf));
+  return std::make_shared<PolledFence>(taken ? FileDescriptor(snapshot.fd) : duplicate_fd(dma_buf));
 }
 
 std::shared_ptr<const Fence> import_gl_sync(uint64_t handle) {

@@ -190,7 +190,7 @@ TEST_F(Scoring, ProgressCancelsWhileAPipeIsSilent) {
   };
   EXPECT_EQ(cancelled_at(0, pipe, distorted_), "cancelled: cancelled after 0 frames");
 
-  const fabric::Descriptor writer(open(pipe.c_str(), O_RDWR));
+  const FileDescriptor writer(open(pipe.c_str(), O_RDWR));
   write_file(pipe, read_file(save("start.y4m", clip_.distorted, 2), 1 << 20));
   EXPECT_EQ(cancelled_at(2, reference_, pipe), "cancelled: cancelled after 2 frames");
 }

@@ -169,7 +169,7 @@ TEST(Vulkan, BadBuffersAndImagesAreRefused) {
 TEST(Vulkan, BadExportsAreRefused) {
   on_each_rig(Sharing::kExported, [](VulkanRig& rig) {
     const Room room = rig.in_buffer(nv12().reference[0]);
-    const fabric::Descriptor memory(memfd_create("frame", 0));
+    const FileDescriptor memory(memfd_create("frame", 0));
     ASSERT_EQ(ftruncate(memory.get(), 1 << 16), 0);
     EXPECT_THAT(refusal(rig, room, [&](auto&, auto& plane) { plane.fd = memory.get(); }),
                 names("invalid", "plane 1: fd"));

@@ -39,23 +39,23 @@ TEST(HostFences, AHostFenceIsPendingUntilSignalled) {
 }
 
 TEST(HostFences, APolledFenceOutlivesTheCallersDescriptor) {
-  const Descriptor event(eventfd(0, 0));
-  const auto fence = import_sync_file(Descriptor::duplicate(event.get()).get());
+  const FileDescriptor event(eventfd(0, 0));
+  const auto fence = import_sync_file(duplicate_fd(event.get()).get());
   expect_pending_until(*fence, [&] { eventfd_write(event.get(), 1); });
 }
 
 TEST(HostFences, AProducerThatGoesIsAnError) {
   std::array<int, 2> ends{};
   ASSERT_EQ(pipe(ends.data()), 0);
-  const auto fence = import_sync_file(Descriptor(ends[0]).get());
+  const auto fence = import_sync_file(FileDescriptor(ends[0]).get());
   EXPECT_FALSE(fence->wait(0ns));
   close(ends[1]);
   EXPECT_THAT(message_of<InputError>([&] { fence->wait(1s); }), HasSubstr("closed before"));
 }
 
 TEST(HostFences, OtherDescriptorsAreRefused) {
-  const Descriptor memory(memfd_create("frame", 0));
-  const Descriptor device(open("/dev/null", O_RDONLY));
+  const FileDescriptor memory(memfd_create("frame", 0));
+  const FileDescriptor device(open("/dev/null", O_RDONLY));
   for (const int fd : {memory.get(), device.get()}) {
     EXPECT_THAT(message_of<InputError>([&] { import_sync_file(fd); }), HasSubstr("is not a sync_file"));
     EXPECT_THAT(message_of<InputError>([&] { import_implicit_fences(fd); }), HasSubstr("is not a dma-buf"));

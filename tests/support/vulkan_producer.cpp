@@ -148,7 +148,7 @@ void VulkanProducer::allocate(Memory& memory, const VkMemoryRequirements& needs,
                                    kOpaqueMemory};
   int fd = -1;
   require(VK(GetMemoryFdKHR)(gpu_->device, &which, &fd), "export memory");
-  memory.fd = std::make_shared<fabric::Descriptor>(fd);
+  memory.fd = std::make_shared<FileDescriptor>(fd);
   memory.exported = {.kind = fabric::MemoryKind::kOpaqueFd,
                      .fd = fd,
                      .size = needs.size,
@@ -221,7 +221,7 @@ VulkanProducer::Timeline VulkanProducer::make_timeline() {
                                       kOpaqueSemaphore};
   int fd = -1;
   require(VK(GetSemaphoreFdKHR)(gpu_->device, &which, &fd), "export a semaphore");
-  made.fd = std::make_shared<fabric::Descriptor>(fd);
+  made.fd = std::make_shared<FileDescriptor>(fd);
   return made;
 }
 

@@ -27,7 +27,7 @@ class VulkanProducer {
     fabric::vulkan::Owned<VkDeviceMemory> memory;
     fabric::vulkan::Owned<VkBuffer> buffer;
     fabric::vulkan::Owned<VkImage> image;
-    std::shared_ptr<fabric::Descriptor> fd;
+    std::shared_ptr<FileDescriptor> fd;
   };
 
   struct Timeline {
@@ -35,7 +35,7 @@ class VulkanProducer {
     fabric::ExternalFence exported(uint64_t value) const;
 
     fabric::vulkan::Owned<VkSemaphore> semaphore;
-    std::shared_ptr<fabric::Descriptor> fd;
+    std::shared_ptr<FileDescriptor> fd;
   };
 
   // One on each GPU, software included. If `bare`, no feature and no extension is enabled.

@@ -18,7 +18,7 @@ constexpr size_t kMostRelays = 4;
 }  // namespace
 
 void import_descriptor(int fd, std::string_view what, const std::function<Result(int)>& import) {
-  Descriptor copy = Descriptor::duplicate(fd);
+  FileDescriptor copy = duplicate_fd(fd);
   const Result result = import(copy.get());
   if (result == 0) {
     copy.release();
@@ -38,7 +38,7 @@ class Fences::Release final : public Signal {
       return;
     }
     semaphore_ = fences_->import_semaphore(fence);
-    descriptor_.emplace(Descriptor::duplicate(fence.fd));
+    descriptor_.emplace(duplicate_fd(fence.fd));
     external_ = {.kind = fence.kind, .fd = descriptor_->get(), .value = fence.value};
   }
 
@@ -67,7 +67,7 @@ class Fences::Release final : public Signal {
   std::shared_ptr<Event> event_;
   std::shared_ptr<Signal> queued_ = make_host_fence();
   Semaphore semaphore_;
-  std::optional<Descriptor> descriptor_;
+  std::optional<FileDescriptor> descriptor_;
   ExternalFence external_;
 };
 

@@ -123,7 +123,7 @@ class SyclInterop final : public Interop {
   ImportedPlane import_dma_buf(const ExternalPlane& plane) const {
     if (plane.optimal_tiling) throw UnsupportedError("flags: a SYCL device cannot read optimal tiling");
     const size_t whole = dma_buf_size(plane.fd);
-    const auto fd = std::make_shared<Descriptor>(Descriptor::duplicate(plane.fd));
+    const auto fd = std::make_shared<FileDescriptor>(duplicate_fd(plane.fd));
     void* memory = nullptr;
     if (const IsobitSyclError error = context_->api.map_dma_buf(context_->device, fd->get(), whole, &memory))
       throw UnsupportedError("fd: {}", error);

@@ -20,7 +20,7 @@ struct Source {
 std::shared_ptr<const Block> import_memory(const Context& gpu, const Source& source) {
   if (source.size > gpu.largest_allocation)
     throw UnsupportedError("allocation {} is more than the device allocates at once", source.size);
-  Descriptor copy = Descriptor::duplicate(source.fd);
+  FileDescriptor copy = duplicate_fd(source.fd);
   auto block = std::make_shared<Block>();
   block->size = source.size;
   block->owner = source.owner;

@@ -13,7 +13,7 @@ Owned<VkSemaphore> import_semaphore(const Context& gpu, int fd) {
   if (!gpu.takes.semaphore_fds)
     throw UnsupportedError(
         "fd is an exported semaphore, which needs VK_KHR_external_semaphore_fd on the device");
-  Descriptor copy = Descriptor::duplicate(fd);
+  FileDescriptor copy = duplicate_fd(fd);
   const VkSemaphoreTypeCreateInfo type{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                        .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
   Owned<VkSemaphore> semaphore =
