@@ -23,7 +23,7 @@ int distance(const Samples& a, const Samples& b) {
   return sum;
 }
 
-// About what an intra macroblock leaves to code, as a distance.
+// Estimates, as a distance, what an intra macroblock leaves to code.
 int intra_cost(const Samples& samples) {
   constexpr int kCostOfMeans = 2 * kArea;
   Samples flat{};
@@ -57,7 +57,7 @@ class VectorTrial {
     return offer(x, y, distance(target_, prediction));
   }
 
-  // The four neighbours, and the corner between the better two.
+  // Tries the four neighbours, and then the corner between the better two.
   void step(int size) {
     const auto [intra, x, y] = best_;
     const int west = measure(x - size, y);
@@ -123,7 +123,7 @@ Block transpose(const Block& in) {
   return out;
 }
 
-// By position, the end of a block whose last level is there.
+// For each position, this is the end of a block whose last level is there.
 constexpr std::array<int16_t, 64> kEndAt = [] {
   std::array<int16_t, 64> ends{};
   for (int i = 0; i < 64; ++i) ends[kScan[i]] = i + 1;
@@ -168,7 +168,7 @@ int quantise_block(const uint8_t* original, const uint8_t* prediction, ptrdiff_t
   // No coefficient exceeds 8 times the residual's norm.
   if (64 * energy < (step - bias) * (step - bias)) return 0;
 
-  // 8 times the orthonormal DCT: within 16320.
+  // These are 8 times the orthonormal DCT, so they lie within 16320.
   const auto coefficients = std::bit_cast<std::array<int16_t, 64>>(
       transpose(transform_columns<15>(transpose(transform_columns<12>(residual)))));
   const uint16_t reciprocal = (65536 + step / 2) / step;

@@ -37,7 +37,7 @@ class BaseFrame {
   void encode(const Canvas& original, std::span<const Motion> motion, ValueWriter& writer);
   void decode(ValueReader& reader);
 
-  // Of the latest frame.
+  // The pictures of the latest frame, as a decoder sees them.
   const Canvas& decoded() const { return current_; }
   std::span<const Motion> motion() const { return motion_; }
 
@@ -55,7 +55,7 @@ class BaseFrame {
   Canvas current_;
   Canvas previous_;
   std::vector<Motion> motion_;
-  // By block.
+  // Each of these has an entry for each block.
   std::vector<uint8_t> intra_;
   std::vector<uint8_t> ends_;          // The previous frame's, until each is replaced.
   std::vector<int16_t> coefficients_;  // Levels, until add_residual(). Arbitrary where the end is 0.

@@ -25,7 +25,7 @@ class Canvas {
     return samples_.data() + size_t{8} * (index / blocks_across() * pitch() + index % blocks_across());
   }
   Plane padded(int plane) const;
-  // Without the padding.
+  // The picture leaves out the padding.
   Picture picture() const;
 
   // Makes the base's original from the proxy, and repeats its edges into the padding.

@@ -21,7 +21,7 @@ class Operations;
 
 namespace isobit::codec {
 
-// Of both streams.
+// The base and the refinement share this version.
 inline constexpr int kVersion = 1;
 
 inline constexpr int kMaxRange = 64;
@@ -32,10 +32,10 @@ struct Settings {
   int quantiser = 20;  // The step of the orthonormal DCT's coefficients: 1 to kMaxQuantiser.
 };
 
-// The proxy's size and colour, at 8 bits and 4:2:0. RGB becomes BT.709 with limited range.
+// The base has the proxy's size and colour, at 8 bits and 4:2:0. RGB becomes BT.709 with limited range.
 Format base_format(const Format& proxy);
 
-// About the most bytes that one encoder or decoder holds, for deciding how many may run at once.
+// Estimates the most bytes that one encoder or decoder holds, to decide how many may run at once.
 size_t working_memory(const Format& proxy, bool refined);
 
 // Takes the next bytes of a stream.
@@ -48,11 +48,11 @@ Supply read_from(std::span<const std::byte> bytes);
 
 class Encoder {
  public:
-  // Called from add() and finish(), some frames late.
+  // The encoder calls these from add() and finish(), some frames late.
   struct Outputs {
     Sink base;
     Sink refinement;  // Empty for a piece without one. The base's bytes are the same either way.
-    // Optional. For each frame in order: the proxy in the base's format, and what a decoder makes of the
+    // If given, it gets each frame in order: the proxy in the base's format, and what a decoder makes of the
     // base. Both are valid during the call.
     std::function<void(const Picture& original, const Picture& decoded)> picture;
   };
@@ -61,7 +61,7 @@ class Encoder {
   Encoder(const Format& proxy, const Settings& settings, plan::Operations& operations, Outputs outputs);
   ~Encoder();
 
-  // Keeps the frame for a while.
+  // The encoder keeps a reference to the frame until its group is coded.
   void add(const Frame& proxy);
   // Ends a piece of at least one frame.
   void finish();
@@ -91,9 +91,9 @@ class Decoder {
 
   // Decodes the next frame. After the last it checks that the streams end there, and returns false.
   bool next();
-  // Valid until next().
+  // The picture is valid until next().
   const Picture& base() const;
-  // The proxy itself. Needs the refinement.
+  // Returns the proxy itself, which needs the refinement.
   const Picture& refined() const;
 
  private:

@@ -28,7 +28,7 @@ Table make_table(std::span<const uint32_t> counts) {
         std::max<uint64_t>(1, (uint64_t{counts[token]} * kTableSize + total / 2) / total);
     spare -= table.frequency[token];
   }
-  // Fewer than kTokens too many, and the largest is at least kTableSize / kTokens.
+  // The sum is too large by less than kTokens, and the largest frequency is at least kTableSize / kTokens.
   *std::max_element(table.frequency.begin(), table.frequency.end()) += spare;
   accumulate_starts(table);
   return table;

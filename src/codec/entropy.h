@@ -38,7 +38,7 @@ struct Table {
 
 class ValueWriter {
  public:
-  // At most 1024 contexts.
+  // There may be at most 1024 contexts.
   ValueWriter(int contexts, Sink sink) : contexts_(contexts), sink_(std::move(sink)) {}
 
   void put(int context, uint32_t value) {
@@ -71,14 +71,14 @@ class ValueReader {
   void begin_frame();
   void end_frame();
 
-  // At most kMaxValue.
+  // The value is at most kMaxValue.
   uint32_t get(int context) {
     const Lookup& lookup = lookups_[context];
     if (!lookup.used) input_.fail("uses an empty table");
     uint32_t& state = states_[lane_++ % kLanes];
     const uint32_t slot = state % kTableSize;
     const int token = lookup.token[slot];
-    // Below frequency * 2^20, which is at most 2^32.
+    // The state stays below frequency * 2^20, which is at most 2^32.
     state = lookup.frequency[token] * (state >> kTableBits) + slot - lookup.start[token];
     if (state < kLowestState) state = state << 16 | next_word();
     if (token < 16) return token;

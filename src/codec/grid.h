@@ -12,7 +12,7 @@ namespace isobit::codec {
 template <class Sample>
 class Grid {
  public:
-  // Starts as zeros.
+  // Every sample starts as zero.
   Grid(int width, int height, int margin = 0)
       : width_(width), height_(height), margin_(margin), samples_(pitch() * (height + 2 * margin)) {}
 

@@ -84,7 +84,7 @@ void RefinedPlane::begin_frame(const Picture& proxy, const Picture& base, std::s
   std::swap(errors_, previous_errors_);
 }
 
-// Those of the row's first sample.
+// Returns the taps of the row's first sample.
 RefinedPlane::Taps RefinedPlane::taps(int y) const {
   Taps taps = {current_.row(y) - 1, current_.row(y) - 2, current_.row(y - 1) - 1, current_.row(y - 1) + 1,
                current_.row(y - 2)};

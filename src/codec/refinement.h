@@ -22,7 +22,7 @@ inline constexpr int kRefinementContexts = 133;
 // The header's number for the proxy's planes.
 int layout_of(const Format& proxy);
 
-// One plane, through the frames of a piece.
+// Codes one plane through the frames of a piece.
 class RefinedPlane {
  public:
   RefinedPlane(const Format& proxy, int plane);
@@ -36,7 +36,7 @@ class RefinedPlane {
   using Samples = Grid<int16_t>;
   using Taps = std::array<const int16_t*, kTaps>;
 
-  // Modulo the range of samples.
+  // Reduces the value modulo the range of samples.
   int wrap(int value) const { return ((value + half_) & (2 * half_ - 1)) - half_; }
   void begin_frame(const Picture& proxy, const Picture& base, std::span<const Motion> motion);
   void load(Samples& to, const Picture& proxy, int plane) const;
@@ -58,7 +58,7 @@ class RefinedPlane {
   Grid<uint16_t> errors_;  // The coded values, in a margin of zeros.
   Grid<uint16_t> previous_errors_;
   WeightFit fit_;
-  // For one row, what does not depend on the row itself.
+  // For one row, these hold the terms that do not depend on the row itself.
   std::vector<int32_t> sums_;
   std::vector<uint32_t> activities_;
   std::vector<uint8_t> still_above_;

@@ -21,7 +21,7 @@ int group_frames(const Format& format);
 // Appends the low `size` bytes of `value`, little-endian.
 void append(std::vector<std::byte>& bytes, uint32_t value, int size);
 
-// The magic, the version and the size.
+// A header starts with the magic, the version and the size.
 std::vector<std::byte> start_header(std::string_view magic, const Format& format);
 
 // Reads an untrusted stream. Every failure is an InputError that begins with its name.
@@ -31,7 +31,7 @@ class Input {
 
   [[noreturn]] void fail(std::string_view cause) const;
 
-  // Little-endian.
+  // Reads a little-endian number of `size` bytes.
   uint32_t number(int size);
   // Grows `bytes` only as data arrives, so a false size costs little.
   void read(std::vector<std::byte>& bytes, size_t size);

@@ -9,8 +9,9 @@ namespace {
 
 // Terms are scaled to at most this, so a sum of kMaxExamples products fits 30 bits.
 constexpr int kLargestTerm = 700;
-// Added to the diagonal. Elimination rounds each entry at most kTaps times, which moves no eigenvalue by more
-// than (kTaps + 1)^2. So the matrix stays positive definite: pivots are positive, and entries never grow.
+// This is added to the diagonal. Elimination rounds each entry at most kTaps times, which moves no eigenvalue
+// by more than (kTaps + 1)^2. So the matrix stays positive definite: pivots are positive, and entries never
+// grow.
 constexpr int kRidge = 2048;
 
 int64_t divide_rounding(int64_t value, int64_t divisor) {

@@ -19,15 +19,15 @@ class WeightFit {
   // The taps and then the sample to predict, each less the sample above.
   using Example = std::array<int, kTaps + 1>;
 
-  // For samples of this depth.
+  // `depth` is the bit depth of the samples.
   explicit WeightFit(int depth) : noise_(4 << (depth - 8)), terms_((kTaps + 1) * kPitch) {}
 
   void add(const Example& example);
-  // Uses up the examples.
+  // Solving uses up the examples.
   Weights solve();
 
  private:
-  // Not a power of two, or the rows would evict each other from the cache.
+  // The pitch is not a power of two, or the rows would evict each other from the cache.
   static constexpr int kPitch = kMaxExamples + 32;
 
   int noise_;

@@ -101,7 +101,7 @@ Fabric read_fabric(const Node& node) {
   return fabric;
 }
 
-// Nothing for a kind of fabric that this version lacks.
+// Returns nothing for a kind of fabric that this version lacks.
 std::optional<std::string> id_of(const std::string& key) try {
   const engine::FabricName name = engine::FabricName::parse(key);
   return name.is_device() || name.kind == "cpu" ? std::optional(name.id()) : std::nullopt;

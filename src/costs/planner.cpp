@@ -153,7 +153,7 @@ Option Planner::on_cpu(const std::string& beside) const {
   return option;
 }
 
-// Nothing if the device would have no step, or may not decode.
+// Returns nothing if the device would have no step, or may not decode.
 std::optional<Option> Planner::on_device(const std::string& device, bool decodes) const {
   Option option{device};
   size_t taken = 0;

@@ -28,13 +28,13 @@ struct Job {
   int threads = 1;
   // Kernels and operations, each of which may go to either side.
   std::vector<Work> steps = {};
-  // Runs on each side that has a step, unless the CPU converts for both.
+  // Conversion runs on each side that has a step, unless the CPU converts for both.
   std::optional<Work> conform = {};
-  // May go to the device only with all the steps.
+  // Decoding may go to the device only with all the steps.
   std::optional<Work> decode = {};
-  // Paid if the device has a step and the frames are on the host: "transfer", "stage" and "pin".
+  // "transfer", "stage" and "pin" are paid if the device has a step and the frames are on the host.
   std::vector<Work> copies = {};
-  // Goes on beside the rest, so the run takes at least as long.
+  // Reading goes on beside the rest, so the run takes at least as long.
   std::optional<Work> read = {};
 
   std::string device = {};  // If given, the only candidate. Wish::kDevice needs it.
@@ -51,14 +51,14 @@ struct Amount {
 struct Choice {
   std::string step;
   std::string fabric;
-  // Absent where it was never measured.
+  // A cost is absent where it was never measured.
   std::optional<Amount> on_cpu = {};
   std::optional<Amount> on_device = {};
   engine::Variant variant = {};
 };
 
 struct Plan {
-  // Null if the job has no such step.
+  // Returns null if the job has no such step.
   const Choice* find(const std::string& step) const;
   bool on_device(const std::string& step) const;
 

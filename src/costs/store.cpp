@@ -99,7 +99,7 @@ void keep(const Table& added) {
   try {
     table.merge(load_table(file, added));
   } catch (const InputError&) {
-    // It is replaced.
+    // A kept table that cannot be used is replaced.
   }
   table.merge(added);
   std::error_code ignored;

@@ -15,7 +15,7 @@ std::string describe_machine(const std::filesystem::path& root = "/");
 // An empty table for this program and machine.
 Table blank_table();
 
-// In the user's cache folder, which machines may share. Empty where there is no such folder.
+// The file is in the user's cache folder, which machines may share. The path is empty without such a folder.
 std::filesystem::path kept_file(const Table& blank);
 
 // Throws InputError, naming the file, if it is unreadable, damaged, or for another program or machine.

@@ -42,7 +42,7 @@ struct Entry {
   friend bool operator==(const Entry&, const Entry&) = default;
 };
 
-// By class.
+// A step has an entry for each resolution class.
 using Step = std::array<std::optional<Entry>, kSizeNames.size()>;
 
 struct Fabric {
@@ -51,7 +51,7 @@ struct Fabric {
   void set(const std::string& step, Size size, const Entry& entry);
   void set_for_any_size(const std::string& step, const Entry& entry) { steps[step].fill(entry); }
 
-  // As in DeviceInfo. Empty in a table that is for any.
+  // These are as in DeviceInfo, and are empty in a table that suits any device.
   std::string device = {};
   std::string driver = {};
   bool is_software = false;
@@ -64,7 +64,7 @@ struct Table {
   // Takes the other's entries, and drops those of a device or driver that it replaces.
   void merge(const Table& newer);
 
-  // Empty in a table that is for any.
+  // These are empty in a table that suits any program and machine.
   std::string program = {};
   std::string machine = {};
   std::map<std::string, Fabric> fabrics = {};  // By "cpu" or a device's id.

@@ -9,14 +9,15 @@
 namespace isobit::engine {
 namespace {
 
-// Enough searching to fill an H100 three times over, and little to pin for each calling thread.
+// A batch has enough searching to fill an H100 three times over, yet is little to pin for each calling
+// thread.
 constexpr size_t kBatchBytes = 4 << 20;
 // A long call has larger batches, since each costs a wait and a waking of the threads.
 constexpr size_t kMostBatchBytes = 16 << 20;
 constexpr size_t kLeastBatches = 8;
 // Less than this is copied sooner than another thread wakes.
 constexpr size_t kBytesPerThread = 64 << 10;
-// The second axis of a grid.
+// Items are counted by the second axis of a grid, which has this limit.
 constexpr size_t kMostItems = 65535;
 
 void copy_slots(ThreadPool& pool, size_t count, size_t slot_bytes, const std::function<void(size_t)>& copy) {

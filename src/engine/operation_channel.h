@@ -16,15 +16,15 @@ class OperationChannel {
  public:
   OperationChannel(fabric::Device& device, ThreadPool& pool) : device_(device), pool_(pool) {}
 
-  // In this order. Only collect() waits, and only it changes the call.
+  // Call these in this order. Only collect() waits, and only it changes the call.
   void load(const kernels::Operation& call, const kernels::Dispatch& dispatch, size_t first, size_t count);
   void launch(const kernels::Dispatch& dispatch);
   void fetch();
   void collect(kernels::Operation& call);
 
-  // For timing launches alone.
+  // Benchmarks use this to time launches alone.
   void wait() { queue_->wait(); }
-  // Loaded and not yet collected.
+  // Counts the items that are loaded and not yet collected.
   size_t items() const { return count_; }
 
  private:
@@ -47,7 +47,7 @@ class OperationChannel {
   std::unique_ptr<fabric::Queue> queue_;  // Last, since its destructor waits for what uses the rest.
 };
 
-// How many items a channel may take at once, in about `bytes` of input. At least one.
+// Returns how many items a channel may take at once, in about `bytes` of input. That is at least one.
 size_t batch_items(const kernels::Dispatch& dispatch, const wave::Limits& limits, size_t bytes);
 
 // Two channels, so that the host fills one while the device works on the other. After a DeviceError it is

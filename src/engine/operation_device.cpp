@@ -9,7 +9,7 @@
 namespace isobit::engine {
 namespace {
 
-// Odd sizes, several items and workgroups, and ranges with and without a partial run.
+// The trials have odd sizes, several items and workgroups, and ranges with and without a partial run.
 bool agrees(fabric::Device& device, const kernels::OperationCase& item, ThreadPool& pool) {
   using kernels::Pattern;
   const std::array<kernels::ExampleShape, 5> shapes = {{{67, 35, 2, 16, Pattern::kNatural},

@@ -25,9 +25,10 @@ class OperationDevice {
       : device_(std::move(device)), pool_(pool) {}
 
   const std::string& id() const { return device_->info().id; }
-  // Why it may not run this program of the step, if so. The first question about a program qualifies it.
+  // Returns why the device may not run this program of the step, if it may not. The first call qualifies the
+  // program.
   std::optional<std::string> refusal(std::string_view step, const wave::Program* program);
-  // Does not finish() the call.
+  // The caller must still finish() the call.
   Outcome run(kernels::Operation& call);
 
  private:

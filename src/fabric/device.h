@@ -26,7 +26,7 @@ struct DeviceInfo {
   size_t memory_bytes = 0;
   // A stand-in for a GPU, which `auto` never picks.
   bool is_software = false;
-  // Equal for one GPU that two fabrics reach. Empty if unknown.
+  // Two fabrics that reach one GPU give it the same UUID. It is empty if it is unknown.
   std::string uuid = {};
   std::string pci_address = {};  // "0000:3b:00.0". Empty if unknown.
 };
@@ -89,7 +89,7 @@ class Device {
   // Compiles a program once. It must outlive the device, which owns the module.
   virtual const Module& load(const wave::Program& program) = 0;
 
-  // Null if it takes no memory but its own. It lives as long as the device.
+  // Returns null if the device takes no memory but its own. The result lives as long as the device.
   virtual Interop* interop() { return nullptr; }
 };
 

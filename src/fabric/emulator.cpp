@@ -25,7 +25,7 @@ class EmulatedBuffer final : public Buffer {
   explicit EmulatedBuffer(size_t size) : bytes_(allocate_aligned(round_up<size_t>(size, 4))), size_(size) {
     std::fill_n(bytes_.get(), round_up<size_t>(size, 4), std::byte{0xd9});
   }
-  // The caller's memory.
+  // Wraps the caller's memory.
   explicit EmulatedBuffer(const Window& window)
       : bytes_(Bytes(), std::bit_cast<std::byte*>(window.start)), size_(window.size) {}
   size_t size() const override { return size_; }

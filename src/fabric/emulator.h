@@ -10,7 +10,7 @@ namespace isobit::fabric {
 
 struct EmulatorOptions {
   int wave_width = 32;
-  // By default those of a large GPU, so that the emulator runs the variants that one does.
+  // The default limits are those of a large GPU, so that the emulator runs the variants that one does.
   wave::Limits limits = {.threads = 1024, .local_bytes = 96 << 10, .buffer_bytes = UINT32_MAX};
   // Lowers each program for the smallest device, whose limits and wave width replace those above.
   bool floor = false;

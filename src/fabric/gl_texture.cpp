@@ -10,7 +10,7 @@
 namespace isobit::fabric {
 namespace {
 
-// From Linux's drm_fourcc.h. Both have tiles of 32 rows.
+// These modifiers are from Linux's drm_fourcc.h. Both have tiles of 32 rows.
 constexpr uint64_t kYTiled = 0x0100000000000002;
 constexpr uint64_t kTile4 = 0x0100000000000009;
 
@@ -20,7 +20,7 @@ struct Shape {
   GLint texel_bits = 0;
 };
 
-// Empty unless it is a GL_TEXTURE_2D. The context keeps its binding.
+// The shape is empty unless the name is a GL_TEXTURE_2D. The context keeps its binding.
 Shape shape_of(const Egl& egl, GLuint name) {
   const auto bound = [&] {
     GLint texture = 0;

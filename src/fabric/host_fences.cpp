@@ -49,7 +49,8 @@ class HostFence final : public Signal {
   bool done_ = false;
 };
 
-// 1 if done, 0 if pending, or a negated errno. Nothing if it is not a sync_file.
+// Returns 1 if the fence is done, 0 if it is pending, or a negated errno; and nothing if it is not a
+// sync_file.
 std::optional<int> sync_file_status(int fd) {
   sync_file_info info{};
   return ioctl(fd, SYNC_IOC_FILE_INFO, &info) == 0 ? std::optional(info.status) : std::nullopt;

@@ -8,14 +8,14 @@
 
 namespace isobit::fabric {
 
-// Pending until signal(). Its external() has no handle.
+// The fence is pending until signal(). Its external() has no handle.
 std::shared_ptr<Signal> make_host_fence();
 
-// A pipe or an eventfd may stand for one: it is done once it can be read. A wait throws InputError if the
-// producer has failed.
+// A pipe or an eventfd may stand for a sync_file, and is done once it can be read. A wait throws InputError
+// if the producer has failed.
 std::shared_ptr<const Fence> import_sync_file(int fd);
 
-// The writes that the kernel knows to be queued for a dma-buf.
+// The fence covers the writes that the kernel knows to be queued for the dma-buf.
 std::shared_ptr<const Fence> import_implicit_fences(int dma_buf);
 
 // A GLsync of the EGL context that is current on this thread, or of one that shares with it. If it is still

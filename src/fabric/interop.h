@@ -41,7 +41,7 @@ enum class MemoryKind : uint8_t {
 
 enum class FenceKind : uint8_t { kHost, kCudaEvent, kSyclEvent, kVulkanTimeline, kSyncFile, kGlSync };
 
-// Such as "CUDA array", for messages.
+// Returns a name for messages, such as "CUDA array".
 std::string_view name_of(MemoryKind kind);
 std::string_view name_of(FenceKind kind);
 
@@ -54,7 +54,7 @@ struct ExternalPlane {
   size_t pitch = 0;
   size_t size = 0;  // Of the allocation, from `handle`. 0 where the device is to find out.
 
-  // What will be read, which the pixel layout decides. A tiled plane counts its whole tiles.
+  // These give what will be read, which the pixel layout decides. A tiled plane counts its whole tiles.
   size_t row_bytes = 0;
   int rows = 0;
   int texel_bytes = 1;  // Of an array, image or texture.
@@ -62,7 +62,7 @@ struct ExternalPlane {
   // Whether memory that no program can read, such as an array, may be copied on the device.
   bool allow_copy = false;
 
-  // For Vulkan's images and exported memory.
+  // Only Vulkan's images and exported memory use the rest.
   uint32_t image_layout = 0;  // A VkImageLayout, which the image keeps.
   int image_plane = -1;       // The aspect of an image that has several planes.
   bool optimal_tiling = false;
@@ -80,7 +80,7 @@ struct ExternalFence {
 class Fence {
  public:
   virtual ~Fence() = default;
-  // False if it is still pending after the timeout. 0 polls.
+  // Returns false if the work is still pending after the timeout. A timeout of 0 polls.
   virtual bool wait(std::chrono::nanoseconds timeout) const = 0;
   // Whether the queues of the device that made it can wait for it without the host.
   virtual bool waits_on_device() const { return false; }
@@ -99,7 +99,7 @@ struct ImportedPlane {
   std::shared_ptr<const Buffer> buffer;
   size_t offset = 0;
   size_t pitch = 0;
-  // If given, a reader's queue must wait for it.
+  // If there is such a fence, a reader's queue must wait for it.
   std::shared_ptr<const Fence> ready = {};
   bool copied = false;
   // The DRM modifier that the exporter of a GL texture chose. The buffer then holds all of its tiles.
@@ -112,7 +112,8 @@ class Interop {
   virtual ~Interop() = default;
 
   virtual std::vector<MemoryKind> memory_kinds() const = 0;
-  // Those of this device. Host fences, sync_files and GL syncs need none; see host_fences.h.
+  // Lists the kinds that this device imports. Host fences, sync_files and GL syncs need no device; see
+  // host_fences.h.
   virtual std::vector<FenceKind> fence_kinds() const = 0;
 
   // `acquire` is null, or waits on this device. It is passed on as `ready`, or a copy waits for it.
@@ -133,7 +134,7 @@ struct ExternalContext {
   void* context = nullptr;
   void* queue = nullptr;
 
-  // For Vulkan.
+  // Only Vulkan uses the rest.
   void* instance = nullptr;
   void* physical_device = nullptr;
   uint32_t queue_family = 0;

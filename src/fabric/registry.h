@@ -23,7 +23,7 @@ struct Backend {
   std::shared_ptr<Device> (*open_around)(const ExternalContext& context) = nullptr;
 };
 
-// In the order that `auto` tries them.
+// The backends are in the order that `auto` tries them.
 std::span<const Backend> backends();
 
 // A device, or why there is none under that name.
@@ -38,7 +38,7 @@ struct Probe {
 
 // Opens each GPU in turn, until `visit` returns false. A backend with no device gives one probe.
 void probe_gpus(const std::function<bool(const Probe&)>& visit);
-// The same for those that `auto` may choose: no software, and no GPU twice.
+// Does the same for the GPUs that `auto` may choose: no software, and no GPU twice.
 void probe_distinct_hardware(const std::function<bool(const Probe&)>& visit);
 
 }  // namespace isobit::fabric

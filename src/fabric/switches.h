@@ -14,7 +14,7 @@ inline bool is_switched_on(const char* variable) {
 // Whether a device opened now takes the default wave::Features and wave::Limits in place of its own.
 inline bool floor_is_forced() { return is_switched_on("ISOBIT_FORCE_FLOOR"); }
 
-// Ends the name of such a device.
+// This ends the name of such a device.
 inline constexpr std::string_view kFloorSuffix = ", at the floor";
 
 }  // namespace isobit::fabric

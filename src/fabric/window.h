@@ -8,8 +8,8 @@
 
 namespace isobit::fabric {
 
-// From the plane's handle to the end of its last row. Refuses a wrong pitch, and a stated size that is too
-// small.
+// Counts the bytes from the plane's handle to the end of its last row. Refuses a wrong pitch, and a stated
+// size that is too small.
 size_t reach_of(const ExternalPlane& plane);
 
 struct Window {

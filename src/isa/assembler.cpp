@@ -14,7 +14,7 @@ namespace {
 using Words = std::vector<std::string_view>;
 constexpr std::string_view kBlanks = " \t\r";
 
-// Short and printable, since the text may be anything.
+// The quotation is short and printable, since the text may be anything.
 std::string quote(std::string_view text) {
   std::string shown(text.substr(0, 40));
   std::ranges::replace_if(

@@ -10,7 +10,7 @@ namespace isobit::wave::isa {
 
 inline constexpr std::string_view kMagic = "WAVE";
 
-// In the lowest version that holds the module.
+// Writes the lowest version of the format that holds the module.
 std::string write_binary(const Module& module);
 
 // Throws InputError with the file and the cause.

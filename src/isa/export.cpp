@@ -156,7 +156,7 @@ class Exporter {
     kernel_.code.push_back({find_definition(first.opcode, first.modifier + variant), operands});
   }
 
-  // Consecutive places in taken_ from [first, end), until the instruction `last` is done.
+  // Claims consecutive places in taken_ from [first, end), until the instruction `last` is done.
   std::optional<uint32_t> try_claim(uint32_t count, Id last, uint32_t first, uint32_t end) {
     for (uint32_t at = first, run = 0; at < end; ++at) {
       run = taken_[at] ? 0 : run + 1;

@@ -19,7 +19,7 @@ struct Meaning {
 
   // Appends to the program being recorded. Empty if the instruction has no portable form.
   std::function<Id(const Ids&)> record = {};
-  // Otherwise: why not, and how the host computes it.
+  // For an instruction without a portable form, these say why and how the host computes it.
   std::string_view refusal = {};
   std::function<Bits(const Values&)> host = {};
   // What `record` appends, with variable n for source n and the result set last.
@@ -28,7 +28,7 @@ struct Meaning {
   Bits operator()(const Values& sources) const;
 };
 
-// For a shuffle, it gives the lane to read, which need not exist, from this lane and b.
+// The meaning of a shuffle gives the lane to read, which need not exist, from this lane and b.
 const Meaning& meaning_of(const Definition& definition);
 
 // An atomic's operation, by its modifier. Subtraction adds the negated operand.

@@ -25,9 +25,9 @@ struct Statement {
   Action action() const { return definition->action; }
   // Counts from the operand after the result.
   uint32_t source(size_t index) const { return operands[index + (definition->has_result ? 1 : 0)]; }
-  // Its operand of that kind, or 0.
+  // Returns the operand of that kind, or 0.
   uint32_t field(Operand::Kind kind) const;
-  // False also for an atomic whose result is left out.
+  // An atomic whose result is left out writes none either.
   bool writes_result() const {
     return definition->has_result && (definition->operands[0].kind != Operand::kOptional || operands[0] != 0);
   }
@@ -59,7 +59,7 @@ struct Kernel {
 
   // Each statement's place in bytes, and then the size of the code.
   std::vector<uint32_t> offsets() const;
-  // For messages: "FILE:LINE: MNEMONIC", or "FILE: kernel NAME, offset 0x20: MNEMONIC".
+  // Returns a place for messages: "FILE:LINE: MNEMONIC", or "FILE: kernel NAME, offset 0x20: MNEMONIC".
   std::string locate(size_t index) const;
 };
 
@@ -68,7 +68,7 @@ struct Module {
   bool stripped = false;  // The file has no names, and the kernels are called kernel_0 and so on.
 };
 
-// Whether assembly text allows it for a kernel or a label.
+// Whether assembly text allows this name for a kernel or a label.
 bool is_name(std::string_view text);
 
 // Throws InputError, naming the statement, for an operand out of range, a forbidden guard or unmatched

@@ -53,17 +53,17 @@ struct Definition {
   uint32_t bytes = 4;
 
   bool is_extension() const { return opcode >= 0xB0; }
-  // Of a load or store.
+  // How many bytes a load or store moves.
   uint32_t access_bytes() const { return 1U << modifier % 5; }
   bool extends_sign() const { return modifier >= 5; }
 };
 
 std::span<const Definition> definitions();
-// Null if there is none.
+// These return null if there is no such instruction.
 const Definition* find_definition(std::string_view mnemonic);
 const Definition* find_definition(uint32_t opcode, uint32_t modifier);
 
-// By number.
+// The names are in the order of their numbers.
 std::span<const std::string_view> special_names();
 std::span<const std::string_view> scope_names();
 

@@ -16,7 +16,7 @@
 namespace isobit::measure {
 namespace {
 
-// More than any cache holds at 1080p, and no more than 2 GiB.
+// The clip is longer than any cache holds at 1080p, and takes no more than 2 GiB.
 size_t clip_length(const Format& format) {
   return std::clamp<size_t>((size_t{1} << 30) / FrameLayout(format, format.planes()).size, 2, 32);
 }

@@ -17,7 +17,7 @@ enum class FramesOn : uint8_t {
 };
 
 struct BenchOptions {
-  // The first frames of these files, or without them a synthetic clip of `format`.
+  // The bench scores the first frames of these files, or without them a synthetic clip of `format`.
   std::string reference;
   std::string distorted;
   Format format{1920, 1080};
@@ -32,7 +32,7 @@ struct BenchResult {
   std::string fabric;
   std::string device;
   int threads = 0;
-  // From the first frame handed over to the last score, after a warm-up.
+  // The timing runs from the first frame handed over to the last score, after a warm-up.
   size_t frames = 0;
   double seconds = 0;
   // The first headline series over one pass of the clip, to compare with another tool's.

@@ -46,7 +46,7 @@ class Calibrator {
   BreakEven find_break_even(const Format& format) const;
 
   CalibrateOptions options_;
-  // It serves every run, so only the default metrics measure it.
+  // The cost of a dispatch serves every run, so only the default metrics measure it.
   bool times_dispatch_ = options_.requests.empty();
   ThreadPool pool_;
   std::vector<metrics::Suite> suites_;
@@ -68,7 +68,8 @@ Calibrator::Calibrator(CalibrateOptions options) : options_(std::move(options)),
   for (const metrics::Request& request : score::each_metric()) suites_.emplace_back(request);
 }
 
-// With the time of each one's first opening, which includes starting a driver that nothing was using.
+// Also returns the time of each device's first opening, which includes starting a driver that nothing was
+// using.
 std::map<std::string, double> Calibrator::find_devices() {
   std::map<std::string, double> found;
   for (const engine::FabricName& name : options_.devices) {
@@ -86,7 +87,7 @@ std::map<std::string, double> Calibrator::find_devices() {
   return found;
 }
 
-// The quickest of a few runs on one small frame. The first may have to qualify the device.
+// Returns the quickest of a few runs on one small frame. The first may have to qualify the device.
 double Calibrator::time_process(const std::string& fabric, const RawFile& file) const {
   std::vector<std::string> arguments = {"score", file.path(), file.path(), "--fabric", fabric};
   arguments.insert(arguments.end(), {"--width", std::to_string(kOpeningFrame.width), "--height",
@@ -112,7 +113,7 @@ std::map<std::string, double> Calibrator::time_openings() {
     try {
       if (name.is_device()) alone[name.id()] = time_process(name.id(), frame);
     } catch (const Error&) {
-      // The search tells why, if there is such a GPU.
+      // If there is such a GPU, the search for devices reports why it failed.
     }
   }
   std::map<std::string, double> openings = find_devices();
@@ -124,7 +125,7 @@ std::map<std::string, double> Calibrator::time_openings() {
   return openings;
 }
 
-// The first of each name.
+// Returns the first kernel of each name.
 std::vector<std::shared_ptr<const kernels::Kernel>> Calibrator::kernels_for(const Format& format) const {
   std::vector<std::shared_ptr<const kernels::Kernel>> kernels;
   std::set<std::string> names;

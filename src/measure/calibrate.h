@@ -13,7 +13,8 @@
 namespace isobit::measure {
 
 struct CalibrateOptions {
-  // Only the first GPU, VMAF's kernels and two classes, with no energy and no variant that needs compiling.
+  // A quick run times only the first GPU, VMAF's kernels and two classes, with no energy and no variant that
+  // needs compiling.
   bool quick = false;
   // Each of these three has a default when it is empty.
   std::vector<engine::FabricName> devices;

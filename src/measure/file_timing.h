@@ -27,7 +27,7 @@ class RawFile {
   std::string folder_;
 };
 
-// Of one frame of such a file.
+// The size of one frame of such a file.
 inline size_t raw_bytes(const Format& format) { return size_t{3} * format.width * format.height / 2; }
 
 // The seconds a frame, once warm, in which the CPU scores the file against itself.

@@ -17,7 +17,7 @@ using kernels::Example;
 using kernels::OperationCase;
 using plan::seconds_of;
 
-// Sixteen 1080p planes.
+// That is sixteen 1080p planes.
 constexpr int kMostSamples = 1 << 25;
 constexpr size_t kMostResidentBytes = 128 << 20;
 
@@ -98,7 +98,7 @@ engine::FabricName resolve(const engine::FabricName& name, const OperationCase& 
   return engine::FabricName::parse(id);
 }
 
-// With calls long enough to hide their overhead, and short enough to repeat.
+// The calls are long enough to hide their overhead, and short enough to repeat.
 Example time_rate(plan::Operations& operations, const OperationCase& item, kernels::ExampleShape shape,
                   double budget, OperationTimes& times) {
   time_call(operations, item.make({}), 0);

@@ -43,7 +43,7 @@ std::optional<int> read_temperature(const std::optional<fs::path>& file) {
 struct Client {
   std::string device;
   std::string id;
-  // Over all engines: nanoseconds, or with the xe driver cycles.
+  // This sums all engines, in nanoseconds, or with the xe driver in cycles.
   std::optional<uint64_t> busy;
 };
 
@@ -79,7 +79,7 @@ class Hwmon final : public Sensor {
     return fmt::format("the whole GPU{}; its users are those that this account can see",
                        label.empty() ? "" : " (" + label + ")");
   }
-  // The kernel widens it to 64 bits, so only a reset takes it back.
+  // The kernel widens the counter to 64 bits, so only a reset takes it back.
   uint64_t microjoules() override {
     const uint64_t now = read_count(file_);
     if (now < last_) throw Error("{} went backwards", file_.string());

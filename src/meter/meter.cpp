@@ -66,7 +66,7 @@ bool is_ours(const Use& use, Reading& reading) {
 
 }  // namespace
 
-// After any failure it has no sensor, and its reading has the reason.
+// After any failure a part has no sensor, and its reading has the reason.
 struct Meter::Part {
   Part(const fabric::DeviceInfo* device, const System& system)
       : reading{device != nullptr ? device->id : "cpu"} {
@@ -152,7 +152,7 @@ void Meter::stop_sampling() {
 
 Measurement Meter::stop() && {
   stop_sampling();
-  // Side by side, so that no counter runs on while another is awaited.
+  // The parts end side by side, so that no counter runs on while another is awaited.
   std::vector<std::future<void>> endings;
   endings.reserve(parts_.size());
   for (const auto& part : parts_)

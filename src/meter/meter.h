@@ -39,7 +39,7 @@ struct Reading {
 
 struct Measurement {
   std::vector<Reading> readings;  // The CPU's, then each device's in the order of adding.
-  // Of the readings that have a figure. Absent if none has.
+  // This sums the readings that have a figure, and is absent if none has.
   std::optional<uint64_t> total_microjoules = {};
   bool is_lower_bound = false;
 };
@@ -78,7 +78,8 @@ class Meter {
 
 // Whether this process can read an energy counter of that fabric.
 bool has_counter(const fabric::DeviceInfo* device, const System& system = {});
-// In thousandths of a degree Celsius, where it can be read. The CPU's is that of its hottest package.
+// Returns thousandths of a degree Celsius, where they can be read. The CPU's temperature is that of its
+// hottest package.
 std::optional<int> temperature(const fabric::DeviceInfo* device, const System& system = {});
 
 }  // namespace isobit::meter

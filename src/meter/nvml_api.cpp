@@ -5,7 +5,7 @@
 
 namespace isobit::meter::nvml {
 
-// It is never shut down, so that only a process's first use is slow.
+// NVML is never shut down, so that only a process's first use is slow.
 Api::Api(const std::string& library) {
   const Library loaded(library);
   Result (*initialise)() = nullptr;

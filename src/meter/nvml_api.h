@@ -34,9 +34,9 @@ struct Sample {
 };
 
 struct Api {
-  // Loads and initialises it. Throws Error.
+  // Loads and initialises NVML. Throws Error.
   explicit Api(const std::string& library);
-  // Throws Error with NVML's words, unless it is a success.
+  // Throws Error with NVML's words, unless the result is a success.
   void check(Result result, const char* action) const;
 
   using ListProcesses = Result(Gpu, uint32_t* count, Process*);

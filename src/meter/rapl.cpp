@@ -20,7 +20,7 @@ class Zone {
         last_(read_count(file_)),
         range_(read_count(folder / "max_energy_range_uj")) {}
 
-  // Since the last call.
+  // Returns the energy since the last call.
   uint64_t advance() {
     const uint64_t now = read_count(file_);
     if (std::max(now, last_) > range_) throw Error("{} is past its range", file_.string());
@@ -35,7 +35,7 @@ class Zone {
   uint64_t range_;
 };
 
-// In clock ticks.
+// The times are in clock ticks.
 struct CpuTime {
   uint64_t machine = 0;
   uint64_t ours = 0;

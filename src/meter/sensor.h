@@ -16,7 +16,7 @@ namespace isobit::meter {
 struct Use {
   uint64_t ours = 0;
   uint64_t others = 0;
-  // If not empty, others were there, and this is why their part is not known.
+  // If this is not empty, other processes were there, and it says why their part is not known.
   std::string doubt = {};
 };
 
@@ -27,7 +27,7 @@ class Sensor {
 
   virtual std::string_view counter_class() const = 0;
   virtual std::string scope() const = 0;
-  // From an arbitrary start. It must be called more often than the hardware's counter wraps.
+  // The count has an arbitrary start. This must be called more often than the hardware's counter wraps.
   virtual uint64_t microjoules() = 0;
 
   virtual void sample_users() = 0;
@@ -37,10 +37,10 @@ class Sensor {
 // These throw Error if there is no counter.
 std::unique_ptr<Sensor> open_rapl(const System& system);
 std::unique_ptr<Sensor> open_hwmon(const fabric::DeviceInfo& device, const System& system);
-// Null if NVML is missing or does not know the device.
+// Returns null if NVML is missing or does not know the device.
 std::unique_ptr<Sensor> open_nvml(const fabric::DeviceInfo& device, const System& system);
 
-// In thousandths of a degree.
+// Temperatures are in thousandths of a degree.
 std::optional<int> cpu_temperature(const System& system);
 std::optional<int> hwmon_temperature(const fabric::DeviceInfo& device, const System& system);
 std::optional<int> nvml_temperature(const fabric::DeviceInfo& device, const System& system);

@@ -9,7 +9,8 @@ namespace {
 
 constexpr int kDefaultWidth = 256;
 constexpr int kDefaultHeight = 144;
-// To be raised whenever the encoder would choose other bytes, so that a parent's are not taken for its own.
+// Raise this whenever the encoder would choose other bytes, so that a parent's bytes are not taken for its
+// own.
 constexpr int kEncoderVersion = 1;
 // A piece's frames are held until a thread is free, so large pictures make short pieces.
 constexpr size_t kMostPieceFrames = 60;
@@ -118,7 +119,7 @@ Base::Piece BaseBuilder::encode(const std::vector<Frame>& frames) const {
   return piece;
 }
 
-// Copies, since with links damage to one package would be damage to both.
+// The objects are copied, since with links damage to one package would be damage to both.
 std::optional<Base::Piece> BaseBuilder::inherit(const std::string& proxy) const {
   const auto found = inheritable_.find(proxy);
   if (found == inheritable_.end()) return std::nullopt;

@@ -10,7 +10,7 @@ namespace isobit::pack {
 
 class BaseBuilder {
  public:
-  // The parent may be null. All must outlive it.
+  // The parent may be null. Every argument must outlive the builder.
   BaseBuilder(const Options& options, const Package* parent, Draft& draft, plan::Operations& operations,
               ThreadPool& pool);
 

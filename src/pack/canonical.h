@@ -15,12 +15,12 @@ using Json = nlohmann::json;
 std::string canonical(const Json& value);
 // Any text as a string that canonical JSON can hold: cut short, and with "?" for each byte that it forbids.
 std::string plain_string(std::string_view text);
-// An object of this version of the format.
+// Parses an object, which must be of this version of the format.
 Json parse_canonical(std::string_view text);
 
 // A value, and the name of the member that it is, or is in.
 struct Member {
-  // An object with no other members than these. Those that are needed are missed when they are read.
+  // Requires an object with no other members than these. A member that is missing fails when it is read.
   const Member& only(std::initializer_list<std::string_view> names) const;
   bool has(const char* member) const { return value.contains(member); }
   Member operator[](const char* member) const;
@@ -28,7 +28,7 @@ struct Member {
   int64_t integer(int64_t least, int64_t most) const;
   const std::string& text() const;
   const std::string& hex(size_t digits) const;
-  // Its place among the words.
+  // Returns the value's place among the words.
   size_t choice(std::initializer_list<std::string_view> words) const;
   const Json& array(size_t least, size_t most) const;
   const Json& object() const;

@@ -73,7 +73,7 @@ Measurement read_energy(const Member& json) {
   for (const Reading& reading : energy.readings) {
     json["fabrics"].require(std::ranges::count(energy.readings, reading.fabric, &Reading::fabric) == 1);
     if (reading.microjoules) total = total.value_or(0) + *reading.microjoules;
-    // So the next sum does not wrap.
+    // This check keeps the next sum from wrapping.
     json["fabrics"].require(total.value_or(0) <= kLargest);
     energy.is_lower_bound |= !reading.microjoules;
   }

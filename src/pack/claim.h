@@ -18,12 +18,12 @@ struct Claim {
   meter::Measurement energy;
 };
 
-// Why no claim may be sealed, or "": a GPU was shared. A shared CPU is only a part without a figure.
+// Returns "", or why no claim may be sealed: a GPU was shared. A shared CPU is only a part without a figure.
 std::string objection_to(const meter::Measurement& energy);
 
-// Its text. The key must be the receipt's.
+// Returns the claim's text. The key must be the receipt's.
 std::string seal(const Claim& claim, const Receipt& receipt, const Key& key);
-// Checks its signature too. Throws InputError, without the file's name.
+// Checks the claim's signature too. Throws InputError, without the file's name.
 Claim read_claim(std::string_view text, const Receipt& receipt);
 
 // The claim's `measurement`, as JSON text.

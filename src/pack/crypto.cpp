@@ -35,7 +35,7 @@ std::string to_hex(std::span<const unsigned char> bytes) {
   return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
-// Null unless it is an Ed25519 key. The callback keeps OpenSSL from asking for a passphrase.
+// Returns null unless the text is an Ed25519 key. The callback keeps OpenSSL from asking for a passphrase.
 EVP_PKEY* parse_key(const std::string& pem, decltype(&PEM_read_bio_PUBKEY) read) {
   const Bio bio(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free);
   EVP_PKEY* key = read(

@@ -20,7 +20,7 @@ inline std::string_view text_of(std::span<const std::byte> bytes) {
 }
 std::string from_hex(std::string_view digits);
 
-// On the calling thread.
+// Hashes on the calling thread.
 std::string blake3(std::string_view bytes);
 
 // Gives a picture's samples, row by row.
@@ -31,7 +31,7 @@ class PictureHash {
  public:
   PictureHash();
   void add(const Picture& picture);
-  // Once.
+  // This may be called only once.
   std::string finish();
 
  private:
@@ -40,7 +40,7 @@ class PictureHash {
 
 class Key {
  public:
-  // From a PEM file. A private key serves as a public one too. They throw InputError.
+  // These read a PEM file, and throw InputError. A private key serves as a public one too.
   static Key read_private(const std::string& path);
   static Key read_public(const std::string& path);
   // Writes a new private key that only its owner can read, and its public key to PATH.pub. It replaces

@@ -22,7 +22,7 @@ class Draft {
   Draft(const Draft&) = delete;
   ~Draft();
 
-  // Any number of threads may each write one.
+  // Several threads may write objects at once, each its own.
   class Object {
    public:
     Object(Draft& draft, Kind kind);

@@ -128,14 +128,14 @@ struct Scoring {
   friend bool operator==(const Scoring&, const Scoring&) = default;
 };
 
-// What the index can hold of the text that follows --metric, and of a series' name.
+// These say whether the index can hold the text that follows --metric, or a series' name.
 bool is_request(std::string_view text);
 bool is_name(std::string_view text);
 
 using Listing = std::map<std::string, Blob>;  // By path.
 
 struct Index {
-  // The manifests and objects. Throws InputError if an object has two sizes.
+  // Lists the manifests and objects. Throws InputError if an object has two sizes.
   Listing files() const;
   // The text that the manifests must have, by path.
   std::map<std::string, std::string> write_manifests() const;

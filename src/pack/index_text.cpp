@@ -116,7 +116,7 @@ std::string text_if(const Member& member, bool (*valid)(std::string_view)) {
 }
 std::string request(const Member& member) { return text_if(member, is_request); }
 
-// One of the heads, and then up to `most` of the characters.
+// The text must be one of the heads, followed by up to `most` of the characters.
 bool matches(std::string_view text, Words heads, std::string_view characters, size_t most) {
   return std::ranges::any_of(heads, [&](std::string_view head) {
     return text.starts_with(head) && text.size() > head.size() && text.size() <= head.size() + most &&

@@ -16,8 +16,8 @@
 namespace isobit::pack {
 
 struct Options {
-  // Of `files`: the source as `reference`, `raw`, `conform.reshape`, `fabric`, `placing`, `decode`, `threads`
-  // and the callbacks.
+  // Packing reads these members: `reference` (the source), `raw`, `conform.reshape`, `fabric`, `placing`,
+  // `decode`, `threads` and the callbacks.
   score::FileOptions files;
   metrics::Request request;             // When verifying, the files of models that isobit does not know.
   std::vector<std::string> renditions;  // Files to pack, or names or numbers of renditions to read.
@@ -32,7 +32,7 @@ struct Options {
   int quantiser = 16;
   int search = 16;
   double piece_seconds = 0;
-  // What verify() can repeat. Tests give those of a later release.
+  // verify() can repeat the scores of these versions. Tests give those of a later release.
   metrics::Versions arithmetic = metrics::arithmetic_versions();
 
   void notify(const std::string& text) const {

@@ -11,11 +11,11 @@
 
 namespace isobit::pack {
 
-// Its receipt, index and claim are sound. Its other files are checked on request. Thread-safe.
+// A package whose receipt, index and claim are sound. Its other files are checked on request. Thread-safe.
 struct Package {
   explicit Package(const std::filesystem::path& path);
 
-  // Of one of `files`: its size and hash.
+  // Checks the size and hash of one of `files`.
   void check(const std::string& path, plan::Operations& operations) const;
 
   Folder folder;

@@ -11,7 +11,7 @@ namespace isobit::pack {
 
 inline constexpr uint64_t kMostReceiptBytes = 4096;
 
-// What is absent is empty.
+// A member that the receipt lacks is empty.
 struct Receipt {
   std::string index;
   std::string root;
@@ -22,7 +22,7 @@ struct Receipt {
 
 std::string merkle_root(const Index& index, const Blob& index_file);
 
-// Sets its key and id, and gives its text. The key may be null.
+// Sets the receipt's key and id, and gives its text. The key may be null.
 std::string seal(Receipt& receipt, const Key* key);
 
 // These throw InputError, without the file's name. The first checks the id and the signature too.

@@ -130,7 +130,7 @@ void Survey::read_all() {
     if (options_.progress) options_.progress(frames_, info_.frames);
   };
   stream.while_waiting(tell);
-  // With so small a share it has one decoder. Several would each hold a run of frames.
+  // With so small a share, the stream has one decoder. Several would each hold a run of frames.
   stream.start({.inputs = readers.size()});
   while (const std::optional<score::NumberedFrame> given = stream.next()) {
     see(stream.info(), *given);

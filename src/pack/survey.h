@@ -58,7 +58,7 @@ class OrderedTasks {
 
 class Survey {
  public:
-  // Either may be empty, for no proxy. They are called on the thread that feeds the survey.
+  // Either callback may be empty, for no proxy. They are called on the thread that feeds the survey.
   struct Proxy {
     std::function<Format(const media::StreamInfo& source)> choose;
     std::function<void(Frame)> take;
@@ -67,7 +67,7 @@ class Survey {
   // The options and the pool must outlive it.
   Survey(const score::FileOptions& options, ThreadPool& pool, Proxy proxy);
 
-  // Feed it by one of these two.
+  // Feed the survey through one of these two.
   void see(const media::StreamInfo& info, const score::NumberedFrame& given);
   void read_all();
   Source finish();

@@ -22,16 +22,16 @@ class Session;
 // or fails to finish, the CPU's threads do.
 class Operations {
  public:
-  // By step: "search", "idct", "sse" or "blake3".
+  // The keys are the steps: "search", "idct", "sse" or "blake3".
   using Places = std::map<std::string, engine::FabricName>;
 
   // Each step goes where the session wishes. `auto` places each call by the table of costs, and opens a GPU
   // once the calls to come would repay that. Throws DeviceError if a named fabric is missing. The session and
   // the pool must outlive it.
   Operations(Session& session, ThreadPool& pool);
-  // With a session of its own, in which the steps that `places` leaves out go to `fabric`.
+  // Makes a session of its own, in which the steps that `places` leaves out go to `fabric`.
   Operations(const engine::FabricName& fabric, ThreadPool& pool, const Places& places = {});
-  // Every step on one device.
+  // Runs every step on one device.
   Operations(const std::shared_ptr<fabric::Device>& device, ThreadPool& pool);
   ~Operations();
 
@@ -46,13 +46,13 @@ class Operations {
   std::vector<uint64_t> sse(std::span<const kernels::PlanePair> pairs, int depth);
   std::vector<kernels::Blake3Digest> blake3(std::span<const std::span<const std::byte>> messages);
   kernels::Blake3Digest blake3(std::span<const std::byte> message);
-  // It must not outlive this.
+  // The stream must not outlive this object.
   kernels::Blake3Stream blake3_stream();
 
-  // Any of them, on the caller's arrays.
+  // Runs any operation on the caller's arrays.
   void run(kernels::Operation& call);
 
-  // By step, the fabrics that have given results.
+  // Returns, for each step, the fabrics that have given results.
   std::map<std::string, std::set<std::string>> steps() const;
   // What a device should have run and did not, and why.
   std::vector<std::string> fallbacks() const;

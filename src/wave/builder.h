@@ -41,20 +41,20 @@ class Memory {
   // The launch's next buffer: one that nothing writes meanwhile, or one that the program may write.
   static Memory input();
   static Memory output();
-  // Aligned to 16 bytes.
+  // A local array is aligned to 16 bytes.
   static Memory local(uint32_t bytes);
 
-  // 1, 2 or 4 bytes, zero-extended.
+  // Loads 1, 2 or 4 bytes, and extends them with zeros.
   U32 load(int bytes, U32 offset, uint32_t displacement = 0) const;
-  // 1, 2 or 4 words in one access.
+  // Loads 1, 2 or 4 words in one access.
   std::vector<U32> load_words(int count, U32 offset, uint32_t displacement = 0) const;
-  // The low 1, 2 or 4 bytes of the value.
+  // Stores the low 1, 2 or 4 bytes of the value.
   void store(int bytes, U32 value, U32 offset, uint32_t displacement = 0) const;
   void store_words(std::span<const U32> words, U32 offset, uint32_t displacement = 0) const;
   void atomic_add(U32 value, U32 offset, uint32_t displacement = 0) const;
   // Returns the old word. `expected` is for kSwapIfEqual.
   U32 atomic(AtomicKind kind, U32 value, U32 offset, U32 expected = {}) const;
-  // Buffers only.
+  // Only a buffer takes this, and not a local array.
   void atomic_add_wide(U64 value, U32 offset, uint32_t displacement = 0) const;
 
  private:
@@ -92,7 +92,7 @@ void when(Bool condition, const Block& then, const Block& otherwise = {});
 // Repeats until break_if.
 void loop(const Block& body);
 void break_if(Bool condition);
-// body(begin), body(begin + step) and so on, while below end.
+// Runs body(begin), body(begin + step) and so on, while the value is below end.
 void for_range(U32 begin, U32 end, U32 step, const std::function<void(U32)>& body);
 
 }  // namespace isobit::wave

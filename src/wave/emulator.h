@@ -17,10 +17,10 @@ struct Emulation {
   int wave_width = 32;
   // Instructions that one workgroup may run.
   uint64_t step_limit = 10'000'000;
-  // Shares the workgroups among threads, if given.
+  // If there is a pool, its threads share the workgroups.
   ThreadPool* pool = nullptr;
-  // For a program whose narrow local stores were lowered: threads then touch bytes that are not theirs, so
-  // races and unwritten bytes in local memory go unreported.
+  // Set this for a program whose narrow local stores were lowered. Its threads touch bytes that are not
+  // theirs, so races and unwritten bytes in local memory go unreported.
   bool shares_local_words = false;
 };
 

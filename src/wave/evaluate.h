@@ -51,7 +51,7 @@ inline Bits permute(Bits a, Bits b, Bits selector) {
   return result;
 }
 
-// Towards zero, saturating; NaN gives 0.
+// Rounds towards zero and saturates. NaN gives 0.
 template <class T>
 Bits truncate(float value) {
   if (value != value) return 0;

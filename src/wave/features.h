@@ -9,7 +9,7 @@ namespace isobit::wave {
 
 // The defaults are the floor: those of a Raspberry Pi 5.
 struct Features {
-  // Those of a large GPU, with waves of 32.
+  // These are the features of a large GPU, with waves of 32.
   static constexpr Features all() {
     return {.wide_integers = true,
             .wide_atomics = true,
@@ -32,9 +32,9 @@ struct Features {
   bool buffer_addresses = false;      // Pointers in place of bindings. Needs wide_integers.
   bool wave_operations = false;       // Sums and shuffles.
   bool float_controls = false;        // A program can ask for rounding to nearest even, and for signed zeros.
-  // With wave_operations the device's own, and otherwise the one that lowering imitates.
+  // With wave_operations this is the device's own width, and otherwise the one that lowering imitates.
   uint32_t wave_width = 16;
-  // How many a launch can carry itself. A program with more reads them all from a buffer.
+  // A launch can carry this many scalars itself. A program with more reads them all from a buffer.
   uint32_t scalars = 32;
   uint32_t local_bytes = Limits{}.local_bytes;
 };

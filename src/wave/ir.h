@@ -33,7 +33,7 @@ enum class Type : uint8_t { kNone, kBool, kWord, kWide, kFloat, kWord2, kWord4 }
   X(FloatOfU, "f:w") X(FloatOfS, "f:w") X(TruncateU, "w:f") X(TruncateS, "w:f")                             \
   X(BitsOf, "w:f") X(FromBits, "f:w")
 
-// The rest. A * stands for operands that the checker tests apart.
+// These are the other operations. A * stands for operands that the checker tests apart.
 #define ISOBIT_WAVE_OTHER_OPS(X)                                                                            \
   X(Constant, "a:")  /* immediate. Visible everywhere after it. */                                          \
   X(Argument, "w:")  /* Scalar number `slot`. */                                                            \
@@ -108,7 +108,8 @@ struct Program {
   int threads = 0;  // In a workgroup.
   // A hint to the driver's compiler: leave registers for this many workgroups on a core. 0 is no hint.
   int resident_groups = 0;
-  // Whether it stays within its buffers, and those are never another API's. It then needs no bounds checks.
+  // A trusted program stays within its buffers, and those are never another API's. So it needs no bounds
+  // checks.
   bool is_trusted = false;
   uint32_t buffers = 0;
   uint32_t scalars = 0;
@@ -130,11 +131,11 @@ struct Limits {
   int threads = 256;
   uint32_t local_bytes = 16 << 10;
   uint32_t buffers = 8;
-  // Of one buffer. Programs address it with 32 bits.
+  // The most bytes of one buffer. Programs address it with 32 bits.
   uint32_t buffer_bytes = 128 << 20;
 };
 
-// For messages: "name, instruction 12 (Load)".
+// Returns a place for messages, such as "name, instruction 12 (Load)".
 std::string describe(const Program& program, Id id);
 // The whole program, an instruction a line.
 std::string listing(const Program& program);

@@ -18,7 +18,7 @@ struct Core {
   uint32_t group_slots = UINT32_MAX;  // The most workgroups, where the vendor's limit is known.
 };
 
-// One of each vendor's.
+// Lists one core of each vendor.
 std::span<const Core> known_cores();
 
 struct Demand {

@@ -92,7 +92,7 @@ Id Recorder::append(Instruction in) {
     if (in.arity() != static_cast<int>(signature_of(in.op).size()) - 2) {
       throw Error("{}: {} of a value that was never set", program_.name, name_of(in.op));
     }
-    // One order for commutative operands, with a constant last.
+    // Commutative operands get one order, with a constant last.
     const auto rank = [&](Id id) { return std::pair(constant_value(id).has_value(), id); };
     if (is_commutative(in.op) && rank(in.operands[1]) < rank(in.operands[0]))
       std::swap(in.operands[0], in.operands[1]);

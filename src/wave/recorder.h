@@ -17,7 +17,7 @@ Program record(std::string name, int threads, const std::function<void()>& body)
 
 class Recorder {
  public:
-  // That of the innermost record() on this thread.
+  // Returns the recorder of the innermost record() on this thread.
   static Recorder& current();
 
   Program& program() { return program_; }

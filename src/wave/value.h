@@ -42,7 +42,7 @@ class Value {
   static constexpr bool kSigned = std::is_signed_v<T>;
 
  public:
-  // No value yet; using it is an error.
+  // It has no value yet, and using it is an error.
   Value() = default;
   Value(T constant) {
     if constexpr (kFloat) {
@@ -100,7 +100,7 @@ class Value {
     return kFloat ? select(a < b, b, a) : apply(kSigned ? Op::kMaxS : Op::kMaxU, a, b);
   }
   friend Value clamp(Value a, Value low, Value high) { return min(max(a, low), high); }
-  // I32 and F32. The least integer stays as it is.
+  // This is for I32 and F32. The least integer stays as it is.
   friend Value abs(Value a) { return apply(kFloat ? Op::kFAbs : Op::kAbs, a); }
   // Both sides are computed.
   friend Value select(Bool condition, Value then, Value otherwise) {
@@ -108,7 +108,7 @@ class Value {
   }
 
  private:
-  // Templates, since the other types are not complete here.
+  // These are templates, since the other types are not complete here.
   template <class S>
   static Id id_of(Value<S> value) {
     return value.id();
@@ -160,17 +160,18 @@ inline U64 join(U32 low, U32 high) { return detail::emit<uint64_t>(Op::kJoin, lo
 inline U32 high(U64 a) { return detail::emit<uint32_t>(Op::kHigh, a.id()); }
 inline I32 high(I64 a) { return I32(high(U64(a))); }
 
-// 32 for 0.
+// 0 has 32 leading zeros.
 inline U32 leading_zeros(U32 a) { return detail::emit<uint32_t>(Op::kLeadingZeros, a.id()); }
 inline U32 leading_zeros(U64 a) {
   return select(high(a) == 0, leading_zeros(U32(a)) + 32, leading_zeros(high(a)));
 }
 inline U32 popcount(U32 a) { return detail::emit<uint32_t>(Op::kPopcount, a.id()); }
 
-// Correctly rounded. Slow on devices whose own are not, where an integer routine stands in.
+// These are correctly rounded. They are slow on a device whose own are not, where an integer routine stands
+// in.
 inline F32 operator/(F32 a, F32 b) { return detail::emit<float>(Op::kFDiv, a.id(), b.id()); }
 inline F32 sqrt(F32 a) { return detail::emit<float>(Op::kFSqrt, a.id()); }
-// Ties to even, saturating.
+// Rounds ties to even, and saturates.
 inline I32 nearest(F32 a) { return detail::emit<int32_t>(Op::kNearestS, a.id()); }
 
 inline U32 bits_of(F32 a) { return detail::emit<uint32_t>(Op::kBitsOf, a.id()); }

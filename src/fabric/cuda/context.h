@@ -10,13 +10,13 @@
 
 namespace isobit::fabric::cuda {
 
-// Everything made in it keeps it alive.
+// Everything that is made in a context keeps it alive.
 struct Context {
-  // A device's primary context, which the process shares with any other user of CUDA.
+  // Takes a device's primary context, which the process shares with any other user of CUDA.
   explicit Context(int of_device) : device(of_device), retained(true) {
     driver.retain_context(&handle, device);
   }
-  // The caller's.
+  // Borrows the caller's context.
   explicit Context(ContextHandle borrowed);
   Context(const Context&) = delete;
   ~Context() {
@@ -57,7 +57,7 @@ std::shared_ptr<Object> own(const SharedContext& context, Object* handle, Call<O
           }};
 }
 
-// It does not wait for the default stream. Work that is queued outlives it.
+// Such a stream does not wait for the default stream. Work that is queued outlives it.
 using Stream = std::shared_ptr<OpaqueStream>;
 Stream make_stream(const SharedContext& context);
 
@@ -79,17 +79,18 @@ class CudaBuffer final : public Buffer {
   std::shared_ptr<const void> owner_;
 };
 
-// It counts as done until it is recorded.
+// An event counts as done until it is recorded.
 class Event final : public Fence {
  public:
   explicit Event(SharedContext context);
-  // Behind what the stream holds now.
+  // Makes an event that is done once the stream has run what it holds now.
   static std::shared_ptr<const Event> behind(const SharedContext& context, StreamHandle stream);
 
   void record(StreamHandle stream) { Current(context_)->record_event(handle(), stream); }
   bool wait(std::chrono::nanoseconds timeout) const override;
   bool waits_on_device() const override { return true; }
-  // For destructors. A device that has failed runs nothing more, so it counts as done.
+  // Never throws, so destructors may call it. A device that has failed runs nothing more, so it counts as
+  // done.
   bool is_over() const { return Current(context_)->query_event.unchecked(handle()) != kNotReady; }
   void finish() const { Current(context_)->wait_event.unchecked(handle()); }
 

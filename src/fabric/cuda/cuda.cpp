@@ -121,7 +121,7 @@ int device_at(int index) {
 
 class CudaDevice final : public Device {
  public:
-  // Without a context it takes the primary one.
+  // Without a context, the device takes the primary one.
   CudaDevice(int index, SharedContext context, std::optional<StreamHandle> producer)
       : context_(std::move(context)) {
     const Driver& driver = Driver::get();

@@ -11,7 +11,8 @@ namespace isobit::fabric::cuda {
 int device_count();
 // Throws DeviceError, with the reason, if that device cannot be used.
 std::shared_ptr<Device> open(int index);
-// In the caller's context. A null stream is the default one. Throws InputError if there is no such context.
+// Opens a device in the caller's context. A null stream is the default one. Throws InputError if there is no
+// such context.
 std::shared_ptr<Device> open_around(const ExternalContext& context);
 
 }  // namespace isobit::fabric::cuda

@@ -15,7 +15,7 @@ template <class... Args>
 void bind_if_present(Call<Args...>& call) try {
   library().bind(call.unchecked, call.symbol);
 } catch (const Error&) {
-  // Its calls report that.
+  // The driver lacks this function, and a call of it reports that.
 }
 
 Driver load() {

@@ -14,7 +14,7 @@ struct Call {
   void operator()(Args... args) const;
 
   const char* symbol;
-  // One that the driver lacks always fails.
+  // An entry point that the driver lacks always fails.
   Result (*unchecked)(Args...) = [](Args...) { return kNotSupported; };
 };
 
@@ -87,7 +87,7 @@ struct Driver {
       "cuGraphicsSubResourceGetMappedArray"};
 };
 
-// The driver's reason, and the number.
+// Returns the driver's reason and the result's number.
 std::string describe(Result result);
 [[noreturn]] void fail(const char* symbol, Result result);
 

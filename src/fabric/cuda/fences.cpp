@@ -10,7 +10,7 @@
 namespace isobit::fabric::cuda {
 namespace {
 
-// With an engine's three lanes and the stream for signals, these fill the driver's eight hardware queues.
+// With an engine's three channels and the stream for signals, these fill the driver's eight hardware queues.
 constexpr size_t kMostRelays = 4;
 
 [[noreturn]] void refuse(FenceKind kind) { throw UnsupportedError("fence: CUDA takes no {}", name_of(kind)); }

@@ -13,10 +13,10 @@
 namespace isobit::fabric::cuda {
 namespace {
 
-// As cuMemAllocPitch gives, without which a copy from an array may fail.
+// cuMemAllocPitch gives this alignment, without which a copy from an array may fail.
 constexpr size_t kCopyPitchAlignment = 512;
 
-// 0 for floats, and for compressed and multi-planar formats.
+// Returns 0 for floats, and for compressed and multi-planar formats.
 size_t texel_bytes(const ArrayDescription& array) {
   const int format = array.format;
   if (format >= kUnorm8x1 && format <= kUnorm16x4) {
@@ -131,7 +131,8 @@ class CudaInterop final : public Interop {
             plane.pitch, written};
   }
 
-  // From the plane's handle to the end of its allocation, which must be this context's to read.
+  // Counts the bytes from the plane's handle to the end of its allocation, which this context must be able to
+  // read.
   size_t bytes_at_pointer(const ExternalPlane& plane) const {
     const Driver& driver = context_->driver;
     const Address address = plane.handle;
@@ -240,7 +241,7 @@ class CudaInterop final : public Interop {
     return copy_out(plane, array, stream.get(), written);
   }
 
-  // Its last owner discards it.
+  // The mapping's last owner hands it to Fences::discard().
   std::shared_ptr<Mapping> import_memory(const ExternalPlane& plane) const {
     if (plane.size == 0) throw InputError("allocation: that of exported memory must be given");
     MemoryHandle memory = nullptr;

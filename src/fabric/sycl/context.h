@@ -10,14 +10,14 @@
 
 namespace isobit::fabric::sycl {
 
-// Loads it on first use. Throws DeviceError with the reason.
+// Loads the module on first use. Throws DeviceError with the reason.
 const IsobitSyclModule& loaded_module();
 
 // Throws DeviceError unless the call succeeded.
 void check(IsobitSyclError error);
 
 struct Context {
-  // As IsobitSyclModule::open.
+  // The arguments are those of IsobitSyclModule::open.
   Context(int index, void* around) : has_caller(around != nullptr) {
     check(api.open(index, around, &device, &description));
   }
@@ -48,10 +48,10 @@ class UsmBuffer final : public Buffer {
 
 using Event = std::shared_ptr<IsobitSyclEvent>;
 
-// As IsobitSyclModule::make_event.
+// The argument is that of IsobitSyclModule::make_event.
 Event make_event(const void* original = nullptr);
 
-// Done when all its events are.
+// This fence is done when all its events are.
 class EventFence final : public Fence {
  public:
   EventFence(SharedContext context, std::vector<Event> events)

@@ -43,7 +43,7 @@ class EventSignal final : public Signal {
   std::shared_ptr<Signal> recorded_ = make_host_fence();
 };
 
-// The host waits for this one.
+// The host, and not the device, waits for this fence.
 struct BothFences final : Fence {
   BothFences(std::shared_ptr<const Fence> a, std::shared_ptr<const Fence> b)
       : first(std::move(a)), second(std::move(b)) {}

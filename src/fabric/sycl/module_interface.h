@@ -39,12 +39,12 @@ struct IsobitSyclAllocation {
   uint64_t size;  // 0 if the driver cannot say.
 };
 
-// Null on success. Otherwise the reason, which lasts until this thread's next call.
+// It is null on success. Otherwise it is the reason, which lasts until this thread's next call.
 using IsobitSyclError = const char*;
 
 // Every function is thread-safe.
 struct IsobitSyclModule {
-  // Null if there is none of that name. `hash` becomes the SHA-256 of its source, in hexadecimal.
+  // Returns null if no program has that name. `hash` becomes the SHA-256 of its source, in hexadecimal.
   const IsobitSyclProgram* (*find_program)(const char* name, const char** hash);
 
   IsobitSyclError (*count_devices)(int* count);
@@ -78,6 +78,6 @@ struct IsobitSyclModule {
   IsobitSyclError (*wait)(IsobitSyclDevice* device, const IsobitSyclEvent* event);
 };
 
-// The module's one export. Null if it has another version.
+// This is the module's one export. It returns null if the module has another version.
 __attribute__((visibility("default"))) const IsobitSyclModule* isobit_sycl_module(uint32_t version);
 }

@@ -168,7 +168,7 @@ std::shared_ptr<Device> open_around(const ExternalContext& context) {
   return std::make_shared<SyclDevice>(0, context.queue);
 }
 
-// The nodes of the kernel's own drivers, and WSL's.
+// These are the nodes of the kernel's own drivers, and WSL's.
 bool may_have_hardware() {
   std::error_code ignored;
   return std::filesystem::exists("/dev/dri", ignored) || std::filesystem::exists("/dev/dxg", ignored);

@@ -16,7 +16,7 @@ std::vector<std::string> extensions_of(const Api& vk, VkPhysicalDevice physical)
 
 // The extensions and features that the fabric can use. `core` heads a chain of those that are available.
 struct Abilities {
-  // With every feature off.
+  // Every feature starts off.
   explicit Abilities(const std::vector<std::string>& available);
   Abilities(const Abilities&) = delete;
 

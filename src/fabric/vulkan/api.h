@@ -29,13 +29,13 @@ namespace isobit::fabric::vulkan {
   X(GetImageMemoryRequirements) X(CmdCopyImageToBuffer) X(GetDeviceProcAddr) X(GetBufferDeviceAddress)
 // clang-format on
 
-// Like the loader, it is never released. Throws DeviceError if there is no loader or no driver.
+// Like the loader, the instance is never released. Throws DeviceError if there is no loader or no driver.
 VkInstance create_instance();
 
 // The loader's functions for an instance.
 struct Api {
   explicit Api(VkInstance of);
-  // For the library's own instance.
+  // Returns the functions of the library's own instance.
   static const Api& get();
 
   VkInstance instance;

@@ -10,7 +10,7 @@
 namespace isobit::fabric::vulkan {
 namespace {
 
-// Those past the device's own have no flags.
+// The entries after the device's own families have no flags.
 std::array<VkQueueFamilyProperties, 16> families_of(const Api& vk, VkPhysicalDevice physical) {
   std::array<VkQueueFamilyProperties, 16> families{};
   uint32_t count = families.size();

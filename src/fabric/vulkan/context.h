@@ -21,7 +21,7 @@ class Ticket;
 
 class Context : public std::enable_shared_from_this<Context> {
  public:
-  // Both leave info.id to the caller.
+  // Both constructors leave info.id to the caller.
   explicit Context(VkPhysicalDevice physical);
   explicit Context(const ExternalContext& lent);
   Context(const Context&) = delete;
@@ -46,7 +46,7 @@ class Context : public std::enable_shared_from_this<Context> {
   // Queue 0 computes. The copy engine, if there is one, is queue 1, and further queues that compute follow.
   static constexpr size_t kCopyQueue = 1;
   uint32_t family_of(size_t queue) const { return queue_families[queue == kCopyQueue ? 1 : 0]; }
-  // Each in turn, so that one batch runs while another waits at a barrier.
+  // Gives each queue in turn, so that one batch runs while another waits at a barrier.
   size_t take_compute_queue() const;
   void submit(size_t queue, const VkSubmitInfo& work, VkFence fence) const;
 
@@ -75,8 +75,8 @@ class Context : public std::enable_shared_from_this<Context> {
   VkPhysicalDeviceProperties properties{};
   VkPhysicalDeviceMemoryProperties memory{};
   VkDeviceSize largest_allocation = 0;
-  // That of the queues which compute, and then that of a copy engine, if the device has one and memory of its
-  // own.
+  // The family of the queues that compute comes first. That of a copy engine follows, if the device has one
+  // and memory of its own.
   std::vector<uint32_t> queue_families;
   bool shares_memory = false;  // With the host.
   // Whether pipelines must ask for features.wave_width, since the driver would choose among several.
@@ -103,7 +103,7 @@ class Context : public std::enable_shared_from_this<Context> {
 
   void adopt(VkPhysicalDevice physical, const Properties& has, const Abilities& usable);
 
-  // As many as an engine has lanes.
+  // An engine has this many channels.
   static constexpr uint32_t kMostComputeQueues = 3;
   static size_t compute_queue(size_t index) { return index < kCopyQueue ? index : index + 1; }
 

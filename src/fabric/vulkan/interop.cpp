@@ -31,7 +31,7 @@ class PreparedBuffer final : public VulkanBuffer {
   Submission submission_;
 };
 
-// Just past the last byte that is read.
+// Returns the offset just past the last byte that is read.
 size_t end_of(const ExternalPlane& plane, size_t size) {
   if (plane.pitch < plane.row_bytes)
     throw InputError("pitch {} is less than a row of {} bytes", plane.pitch, plane.row_bytes);
@@ -136,7 +136,7 @@ class VulkanInterop final : public Interop {
     return fence;
   }
 
-  // What the device would need in order to take that kind, or null.
+  // Returns what the device would need in order to take that kind, or null.
   const char* lack_for(MemoryKind kind) const {
     switch (kind) {
       case MemoryKind::kVulkanBuffer:

@@ -19,7 +19,7 @@ struct Block {
   size_t size = 0;
   std::byte* mapped = nullptr;
   VkDeviceAddress address = 0;  // Only of the fabric's own memory, where programs may use it.
-  // Of imported memory: the queue family that owns it, except while a submission reads it.
+  // For imported memory, this queue family owns it except while a submission reads it.
   uint32_t owner = VK_QUEUE_FAMILY_IGNORED;
 };
 
@@ -27,7 +27,7 @@ struct Block {
 std::optional<uint32_t> memory_type(const Context& gpu, VkMemoryPropertyFlags flags, uint32_t allowed);
 
 struct Region {
-  // Throws DeviceError if that passes the end.
+  // Throws DeviceError if the part passes the region's end.
   Region part(size_t start, size_t length) const;
   std::byte* mapped() const { return block->mapped != nullptr ? block->mapped + offset : nullptr; }
   bool overlaps(const Region& other) const {
@@ -41,7 +41,8 @@ struct Region {
 
 class Heaps {
  public:
-  // Suits every descriptor on every device. The bytes up to the next multiple also belong to a region.
+  // This alignment suits every descriptor on every device. The bytes up to the next multiple also belong to a
+  // region.
   static constexpr size_t kRegionAlignment = 256;
 
   enum class Use {

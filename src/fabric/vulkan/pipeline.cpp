@@ -23,7 +23,7 @@ class CacheFile {
     if (!cache_folder().empty()) path_ = cache_folder() / "pipelines" / sha256(identity + text_of(spirv));
   }
 
-  // Empty if it is missing or damaged.
+  // Returns nothing if the file is missing or damaged.
   std::string read() const try {
     const std::string text = read_file(path_, size_t{64} << 20);
     const std::string data = text.substr(std::min<size_t>(text.size(), 64));
@@ -37,7 +37,7 @@ class CacheFile {
     fs::create_directories(path_.parent_path(), ignored);
     if (!path_.empty()) write_file(path_, sha256(data) + data);
   } catch (const InputError&) {
-    // The next run compiles again.
+    // Without its cache file, the next run compiles the program again.
   }
 
  private:

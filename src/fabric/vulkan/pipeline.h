@@ -14,9 +14,9 @@ struct Pipeline final : Module {
   // Whether the program may write each buffer.
   std::vector<bool> writes;
   uint32_t scalars;
-  // If not, they go in a uniform buffer.
+  // Scalars that are not pushed go in a uniform buffer.
   bool pushes_scalars;
-  // If so, it has no bindings. See wave::takes_addresses.
+  // A pipeline that takes addresses has no bindings. See wave::takes_addresses.
   bool takes_addresses;
   Owned<VkDescriptorSetLayout> bindings;
   Owned<VkPipelineLayout> layout;

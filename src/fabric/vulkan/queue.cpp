@@ -193,7 +193,8 @@ class VulkanQueue final : public Queue {
     return region;
   }
 
-  // The first that follows every command which this one must follow. Unrelated chains thus share barriers.
+  // Returns the first level after every command that this one must follow. Unrelated chains thus share
+  // barriers.
   int level_of(const Command& command) const {
     int level = 0;
     for (size_t i = independent_ ? independent_from_ : gathered_.commands.size(); i-- > 0;) {
@@ -247,7 +248,7 @@ class VulkanQueue final : public Queue {
   std::shared_ptr<Heaps> heaps_;
   size_t queue_ = context_->take_compute_queue();
   Work gathered_;
-  // A flight that fails is in neither.
+  // A flight that fails is in neither list.
   std::list<Flight> running_;
   std::list<Flight> idle_;
   std::exception_ptr failure_;

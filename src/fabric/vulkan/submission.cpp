@@ -14,7 +14,8 @@ constexpr VkPipelineStageFlags kAll = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
 constexpr VkAccessFlags kWrites = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
 constexpr VkAccessFlags kReads = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
 
-// To the end of the last whole vector, which is still the region's own unless a caller's buffer ends first.
+// The extent reaches the end of the last whole vector, which is still the region's own unless a caller's
+// buffer ends first.
 VkDeviceSize extent_of(const Region& region) {
   return std::min(round_up<size_t>(std::max<size_t>(region.size, 1), 16), region.block->size - region.offset);
 }
@@ -40,7 +41,7 @@ Submission::~Submission() {
 }
 
 void Submission::reset_descriptors(std::span<const Command> commands) {
-  // No fewer than the launches, or than their descriptors of either kind.
+  // This is no less than the number of launches, or of their descriptors of either kind.
   uint32_t needed = 1;
   for (const Command& command : commands) needed += std::max<size_t>(command.regions.size(), 1);
   if (needed <= descriptor_capacity_) {

@@ -47,7 +47,7 @@ class Submission {
 
   // Takes commands in order of level. The last ones that were started must have been waited for.
   void start(std::span<const Command> commands, Order order);
-  // Null unless work has been started and not waited for.
+  // The ticket is null unless work has been started and not waited for.
   std::shared_ptr<const Ticket> ticket() const { return ticket_; }
   void wait();
 

@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// As in Queue::wait_for.
+// The patience is that of Queue::wait_for.
 constexpr auto kFencePatience = 10s;
 
 }  // namespace
@@ -99,7 +99,7 @@ bool Ticket::wait_until_submitted(std::chrono::nanoseconds timeout) const {
     const std::chrono::nanoseconds left = timeout - (Clock::now() - start);
     if (left <= 0ns || !fence->wait(left)) return false;
   }
-  // It is settled once the work is no longer held.
+  // `failure_` no longer changes once the work is not held back.
   if (failure_) std::rethrow_exception(failure_);
   return true;
 }
@@ -124,7 +124,7 @@ void Ticket::finish() {
     if (!wait_until_submitted(kFencePatience))
       throw TimeoutError("a fence was still pending after {} s", kFencePatience.count());
   } catch (const Error&) {
-    // Unless another thread has just submitted it.
+    // The failure stands, unless another thread has just submitted the work.
     if (withdraw() || failure_) throw;
   }
   if (!wait_until_run(context_->patience())) context_->give_up();

@@ -17,7 +17,8 @@ namespace isobit::fabric::vulkan {
 using Fences = std::vector<std::shared_ptr<const Fence>>;
 
 struct Order {
-  // Of any kind. A ticket of the same VkQueue need only be submitted, so the commands begin with a barrier.
+  // The fences may be of any kind. A ticket of the same VkQueue need only be submitted, so the commands begin
+  // with a barrier.
   Fences after;
   // Binary semaphores, or null. Whatever signals the first has been submitted.
   VkSemaphore awaits = VK_NULL_HANDLE;

@@ -18,7 +18,7 @@ class Timeline final : public Fence {
 
   bool wait(std::chrono::nanoseconds timeout) const override;
   bool waits_on_device() const override { return true; }
-  // From the host, unless it has got that far already.
+  // Signals from the host, unless the semaphore has got that far already.
   void signal() const;
 
   bool belongs_to(const Context& gpu) const { return context_.get() == &gpu; }

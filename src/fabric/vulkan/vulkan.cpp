@@ -21,7 +21,7 @@ std::vector<VkPhysicalDevice> physical_devices(const Api& vk = Api::get()) {
   std::vector<VkPhysicalDevice> devices(64);
   auto count = static_cast<uint32_t>(devices.size());
   const VkResult result = vk.EnumeratePhysicalDevices(vk.instance, &count, devices.data());
-  // The loader's answer when every driver finds nothing.
+  // The loader gives this answer when every driver finds nothing.
   if (result == VK_ERROR_INITIALIZATION_FAILED) return {};
   require(result, "list Vulkan devices");
   devices.resize(count);
@@ -100,7 +100,7 @@ std::shared_ptr<Device> open_around(const ExternalContext& context) {
 }
 
 bool may_have_hardware() {
-  // The nodes of the kernel's own drivers, NVIDIA's, WSL's, Arm's and Qualcomm's.
+  // These are the nodes of the kernel's own drivers, NVIDIA's, WSL's, Arm's and Qualcomm's.
   constexpr std::array kNodes = {"/dev/dri", "/dev/nvidiactl", "/dev/dxg", "/dev/mali0", "/dev/kgsl-3d0"};
   std::error_code ignored;
   return std::ranges::any_of(kNodes,

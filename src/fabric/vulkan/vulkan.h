@@ -14,7 +14,7 @@ std::shared_ptr<Device> open(int index);
 // Uses only the features and extensions that the caller enabled, and only that queue.
 std::shared_ptr<Device> open_around(const ExternalContext& context);
 
-// False if the system shows no GPU to this process. Unlike the others it loads no driver.
+// Returns false if the system shows no GPU to this process. Unlike the other functions, it loads no driver.
 bool may_have_hardware();
 
 }  // namespace isobit::fabric::vulkan

@@ -51,7 +51,7 @@ std::optional<Program> access_by_words(const Program& program, const Features& f
         return in.bytes < 4 ? access_narrow(in) : access_wide(in);
       },
       [] {
-        // Arrays start at multiples of 16, so there is room.
+        // Arrays start at multiples of 16, so there is room to round their sizes up.
         for (MemorySlot& memory : current_program().memories) memory.size = round_up(memory.size, 4U);
       });
 }

@@ -25,7 +25,7 @@ U32 load_word(uint32_t slot, U32 offset, uint64_t displacement = 0);
 void store_word(uint32_t slot, U32 value, U32 offset, uint64_t displacement = 0);
 U32 update_word(uint32_t slot, AtomicKind kind, U32 value, U32 offset, uint64_t displacement);
 
-// Each returns nothing if the program needs no change.
+// Each pass returns nothing if the program needs no change.
 std::optional<Program> imitate_waves(const Program& program, const Features& features);
 std::optional<Program> unpack_bytes(const Program& program, const Features& features);
 std::optional<Program> saturate_conversions(const Program& program, const Features& features);

@@ -38,7 +38,7 @@ class LocalWaves {
       Memory::local(needed);
       return;
     }
-    // So that no exchange reads a word that nothing wrote.
+    // The words start as zeros, so that no exchange reads a word that nothing wrote.
     store_word(slot_, 0, 4 * thread_id());
     barrier();
   }

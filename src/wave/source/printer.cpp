@@ -159,7 +159,7 @@ class Printer {
     const std::string b = name(in.operands[1]);
     switch (in.op) {
       case Op::kShuffle:
-        // A product, since every lane must take part in the shuffle.
+        // This is a product and not a condition, since every lane must take part in the shuffle.
         return fmt::format("u32({} < wave_lanes) * {}", b,
                            fill(dialect_.shuffle, fmt::arg("a", a), fmt::arg("b", b + " % wave_lanes")));
       case Op::kWaveSum:

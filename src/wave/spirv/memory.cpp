@@ -139,7 +139,7 @@ Ref Memories::address(const Instruction& in, Ref offset) {
 }
 
 Ref Memories::atomic(const Instruction& in, Ref pointer, const Words& operands) {
-  // In the order of AtomicKind.
+  // The opcodes are in the order of AtomicKind.
   constexpr std::array kOps = {spv::OpAtomicIAdd, spv::OpAtomicUMin, spv::OpAtomicUMax,    spv::OpAtomicAnd,
                                spv::OpAtomicOr,   spv::OpAtomicXor,  spv::OpAtomicExchange};
   if (in.bytes == 8) out_.require(spv::CapabilityInt64Atomics);

@@ -18,7 +18,7 @@ class Memories {
   Memories(Writer& out, const Program& program, const Features& features);
 
   Ref scalar(uint32_t index);
-  // A Load, Store, AtomicAdd or Atomic. Returns its value, if it has one.
+  // Translates a Load, Store, AtomicAdd or Atomic. Returns its value, if it has one.
   Ref access(const Instruction& in, const Words& operands);
   void barrier();
   void fence();

@@ -13,7 +13,7 @@ Words concatenate(std::initializer_list<Words> parts) {
   return all;
 }
 
-// With its terminating zero.
+// The words include the string's terminating zero.
 Words literal(const std::string& text) {
   Words words(text.size() / 4 + 1);
   for (size_t i = 0; i < text.size(); ++i)

@@ -24,7 +24,7 @@ class Writer {
   void require(spv::Capability capability, const std::string& extension = {});
   void execution_mode(spv::ExecutionMode mode, const Words& operands);
   void decorate(Ref target, spv::Decoration decoration, const Words& operands = {});
-  // A block's first member.
+  // Decorates a block's first member.
   void decorate_member(Ref block, spv::Decoration decoration);
 
   // Equal types and constants are declared once.
