@@ -1,9 +1,9 @@
 // From a checked description to a frame that a scorer takes.
-#include <strings.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cctype>
 #include <cstring>
 
 #include "api/boundary.h"
@@ -110,7 +110,9 @@ fabric::Interop& interop_for(const Device* device, fabric::MemoryKind kind, cons
   if (device == nullptr) throw UsageError("memory: a {} needs a device", name_of(kind));
   fabric::Interop& interop = *within("memory", [&] { return &device->interop_for(kind); });
   const std::string& own = device->gpu()->info().pci_address;
-  if (exporter != nullptr && *exporter != '\0' && !own.empty() && strcasecmp(exporter, own.c_str()) != 0)
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  if (exporter != nullptr && *exporter != '\0' && !own.empty() &&
+      !std::ranges::equal(std::string_view(exporter), own, {}, lower, lower))
     throw fabric::UnsupportedError("pci_address: the memory is on {}, and this GPU is {}", exporter, own);
   return interop;
 }

@@ -69,9 +69,9 @@ std::string read_file(const fs::path& path, size_t limit) {
     require_memory(size, path.string() + ": reading it");
     contents.reserve(size);
   };
-  if (struct stat status{}; ::fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode)) {
-    require_within_limit(status.st_size);
-    reserve(status.st_size);
+  if (const std::optional<uint64_t> size = file.size()) {
+    require_within_limit(*size);
+    reserve(*size);
   }
   std::array<char, 1 << 16> chunk;
   for (ssize_t count = 0; (count = ::read(file.get(), chunk.data(), chunk.size())) != 0;) {

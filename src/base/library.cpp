@@ -16,4 +16,15 @@ void* Library::find(const char* symbol) const {
   return address;
 }
 
+std::vector<std::filesystem::path> own_folders() {
+  static constexpr char kOwnByte = 0;
+  std::vector<std::filesystem::path> folders;
+  if (Dl_info own{}; dladdr(&kOwnByte, &own) != 0 && own.dli_fname[0] == '/')
+    folders.push_back(std::filesystem::path(own.dli_fname).parent_path());
+  std::error_code error;
+  if (const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", error); !error)
+    folders.push_back(program.parent_path());
+  return folders;
+}
+
 }  // namespace isobit

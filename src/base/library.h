@@ -1,6 +1,8 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
+#include <vector>
 
 namespace isobit {
 
@@ -22,5 +24,8 @@ class Library {
   std::string name_;
   void* handle_;
 };
+
+// The folders of the library that holds this code, if one does, and of the program.
+std::vector<std::filesystem::path> own_folders();
 
 }  // namespace isobit

@@ -25,8 +25,7 @@ PendingFile::PendingFile(fs::path path, bool secret) : path_(std::move(path)), s
   file_ = FileDescriptor(::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode));
   // An unnamed file can be given a name only through /proc.
   unnamed_ = file_ && ::access(file_.alias().c_str(), R_OK | W_OK) == 0;
-  if (!unnamed_)
-    file_ = FileDescriptor(::open(temporary_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  if (!unnamed_) file_ = FileDescriptor(temporary_, FileDescriptor::Use::kCreate, mode);
   if (!file_) fail_on(path_, "write");
   take_mode_of(path_);
 }
@@ -46,13 +45,13 @@ void PendingFile::close(uint64_t first, uint64_t end) {
   std::vector<std::byte> chunk(size_t{1} << 20);
   ::lseek(file_.get(), 0, SEEK_SET);
   for (uint64_t at = first; first > 0 && at < end;) {
-    const ssize_t count = ::pread(file_.get(), chunk.data(), std::min<uint64_t>(chunk.size(), end - at),
-                                  static_cast<off_t>(at));
-    if (count <= 0) fail_on(path_, "write", count < 0 ? errno : EIO);
+    const size_t count = std::min<uint64_t>(chunk.size(), end - at);
+    const std::optional<size_t> got = file_.read_at(at, chunk.data(), count);
+    if (got != count) fail_on(path_, "write", got ? EIO : errno);
     append(std::span(chunk).first(count));
     at += count;
   }
-  if (::ftruncate(file_.get(), static_cast<off_t>(end - first)) != 0) fail_on(path_, "write");
+  if (!file_.resize(end - first)) fail_on(path_, "write");
 }
 
 void PendingFile::commit(const fs::path& subfolder) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstring>
 
 #include "base/error.h"
@@ -11,6 +10,7 @@
 #include "media/source.h"
 #include "metrics/pooling.h"
 #include "plan/placer.h"
+#include "plan/timer.h"
 #include "score/scorer.h"
 
 namespace isobit::measure {
@@ -87,10 +87,6 @@ std::vector<engine::AnyFrame> put(const std::vector<Frame>& video, FramesOn wher
   return placed;
 }
 
-double now() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
 double mean_of(const metrics::Scores& scores, const std::string& name) {
   return metrics::pool(std::ranges::find(scores.series, name, &metrics::Series::name)->values).mean;
 }
@@ -128,15 +124,17 @@ BenchResult bench(const metrics::Suite& requested, const BenchOptions& options) 
 
   // The warm-up gives every channel its buffers, and lets a GPU raise its clock.
   score::Scorer timed(suite, format, 1, placement, pool);
-  const double warm = now() + options.seconds / 4;
-  while (now() < warm || timed.frames(0) < timed.engine().most_frames_held()) add_next(timed);
+  plan::Clock::time_point start = plan::Clock::now();
+  while (plan::seconds_since(start) < options.seconds / 4 ||
+         timed.frames(0) < timed.engine().most_frames_held())
+    add_next(timed);
   timed.drain();
   const size_t first = timed.frames(0);
-  const double start = now();
+  start = plan::Clock::now();
   do add_next(timed);
-  while (now() < start + options.seconds);
+  while (plan::seconds_since(start) < options.seconds);
   timed.finish(0, first, timed.frames(0));
-  result.seconds = now() - start;
+  result.seconds = plan::seconds_since(start);
   result.frames = timed.frames(0) - first;
 
   for (const score::Scorer* scorer : {&once, &timed}) {

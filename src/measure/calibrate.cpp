@@ -19,7 +19,7 @@ namespace isobit::measure {
 namespace {
 
 namespace costs = costs;
-using Clock = std::chrono::steady_clock;
+using plan::Clock;
 
 constexpr plan::Effort kQuick{.seconds = 0.005, .tries_batches = true};
 constexpr plan::Effort kThorough{.seconds = 0.05, .tries_batches = true, .tries_programs = true};
@@ -78,7 +78,7 @@ std::map<std::string, double> Calibrator::find_devices() {
   if (!options_.devices.empty()) return found;
   Clock::time_point start = Clock::now();
   fabric::probe_distinct_hardware([&](const fabric::Probe& probe) {
-    if (probe.device) found[probe.id] = std::chrono::duration<double>(Clock::now() - start).count();
+    if (probe.device) found[probe.id] = plan::seconds_since(start);
     if (probe.found && !probe.device)
       options_.notice(fmt::format("{} is unusable: {}", probe.id, probe.problem));
     start = Clock::now();

@@ -11,17 +11,15 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "meter/meter.h"
+#include "plan/timer.h"
 #include "score/files.h"
 
 namespace isobit::measure {
 namespace {
 
 namespace costs = costs;
-using Clock = std::chrono::steady_clock;
-
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
+using plan::Clock;
+using plan::seconds_since;
 
 // The luma samples so far and the seconds so far, after each frame.
 std::vector<costs::Sample> decode_start(const std::string& path,

@@ -15,21 +15,12 @@ namespace {
 
 using kernels::Example;
 using kernels::OperationCase;
+using plan::least_seconds;
 using plan::seconds_of;
 
 // That is sixteen 1080p planes.
 constexpr int kMostSamples = 1 << 25;
 constexpr size_t kMostResidentBytes = 128 << 20;
-
-double least_seconds(double budget, const std::function<void()>& action) {
-  double least = seconds_of(action);
-  for (double spent = least; spent < budget;) {
-    const double seconds = seconds_of(action);
-    least = std::min(least, seconds);
-    spent += seconds;
-  }
-  return least;
-}
 
 double time_call(plan::Operations& operations, const Example& example, double budget) {
   const double seconds = least_seconds(budget, [&] { operations.run(*example.call); });

@@ -1,10 +1,5 @@
 #include "pack/draft.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <utility>
 
 #include "pack/crypto.h"
@@ -44,14 +39,12 @@ Draft::Draft(fs::path folder, plan::Operations& operations)
   require_success(code, folder_);
   require_free(folder_);
   const fs::path marker = folder_ / kMarker;
-  marker_.emplace(::open(marker.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666), marker);
-  if (::flock(marker_->descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw Fault(folder_, "another pack is writing it");
-  }
+  marker_ = opened({marker, FileDescriptor::Use::kUpdate}, marker);
+  if (!marker_.try_lock()) throw Fault(folder_, "another pack is writing it");
   // Another pack may have finished since the first look.
   if (fs::exists(folder_ / kReceiptFile)) fs::remove(marker, code);
   require_free(folder_);
-  if (::ftruncate(marker_->descriptor(), 0) != 0) marker_->fail("write");
+  require_done(marker_.resize(0), marker, "write");
   clear();
   fs::create_directory(folder_ / kObjectFolder, code);
   if (code) abandon();
@@ -81,17 +74,17 @@ Draft::Object::Object(Draft& draft, Kind kind)
     : draft_(draft),
       kind_(kind),
       temporary_(draft.folder_ / kObjectFolder / fmt::format("{}.partial", draft.objects_++)),
-      file_(::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), temporary_),
+      file_(opened({temporary_, FileDescriptor::Use::kCreate}, temporary_)),
       hash_(draft.operations_.blake3_stream()) {}
 
 void Draft::Object::write(std::string_view bytes) {
-  file_.write(bytes);
+  require_done(file_.write(bytes), temporary_, "write");
   hash_.update(bytes_of(bytes));
   bytes_ += std::ssize(bytes);
 }
 
 Blob Draft::Object::finish() {
-  file_.sync();
+  require_done(file_.sync(), temporary_, "write");
   Blob blob{kernels::to_hex(hash_.digest()), bytes_};
   std::error_code code;
   fs::rename(temporary_, draft_.folder_ / object_path(blob, kind_), code);
@@ -105,10 +98,9 @@ Blob Draft::add(const std::string& name, std::string_view contents) {
 }
 
 void Draft::commit(std::string_view receipt) {
-  if (!marker_) return;
-  marker_->write(receipt);
-  marker_->sync();
-  open_to_read(folder_ / kObjectFolder).sync();
+  require_done(marker_.write(receipt) && marker_.sync(), folder_ / kMarker, "write");
+  const fs::path objects = folder_ / kObjectFolder;
+  require_done(opened({objects, FileDescriptor::Use::kFolder}, objects).sync(), objects, "write");
   std::error_code code;
   fs::rename(folder_ / kMarker, folder_ / kReceiptFile, code);
   require_success(code, folder_);

@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <filesystem>
-#include <optional>
 
 #include "kernels/blake3/blake3.h"
 #include "pack/folder.h"
@@ -33,7 +32,7 @@ class Draft {
     Draft& draft_;
     Kind kind_;
     std::filesystem::path temporary_;
-    OpenFile file_;
+    FileDescriptor file_;
     kernels::Blake3Stream hash_;
     int64_t bytes_ = 0;
   };
@@ -49,7 +48,7 @@ class Draft {
   plan::Operations& operations_;
   bool created_ = false;
   bool committed_ = false;
-  std::optional<OpenFile> marker_;
+  FileDescriptor marker_;
   std::atomic<int64_t> objects_ = 0;
 };
 

@@ -4,10 +4,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
-#include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/error.h"
 #include "base/file_descriptor.h"
@@ -34,28 +32,13 @@ auto blaming(const std::string& path, const Body& body) {
   }
 }
 
-// Copies share the descriptor. Failures throw Fault.
-class OpenFile {
- public:
-  // Takes what open() gave, and throws for -1.
-  OpenFile(int descriptor, std::string name);
+// Unless a call of FileDescriptor succeeded, throws the Fault "PATH: cannot ACTION: cause".
+void require_done(bool succeeded, const std::string& path, const char* action);
+// Passes on a file that did open, and throws a Fault for one that did not.
+FileDescriptor opened(FileDescriptor file, const std::string& path);
+// The result keeps the file open. Throws Fault unless it is a regular file.
+cmaf::File contents_of(FileDescriptor file, const std::string& path);
 
-  int descriptor() const { return descriptor_->get(); }
-  // A name by which this process can open it again.
-  std::string alias() const { return descriptor_->alias(); }
-  // Only of a regular file.
-  cmaf::File contents() const;
-  void write(std::string_view bytes) const;
-  void sync() const;
-  [[noreturn]] void fail(const char* action) const;
-
- private:
-  std::shared_ptr<FileDescriptor> descriptor_;
-  std::string name_;
-};
-
-// Never waits for the writer of a FIFO.
-OpenFile open_to_read(const std::string& path);
 // Fails if the path exists.
 void create_file(const std::string& path, std::string_view contents, int mode = 0666);
 
@@ -74,9 +57,9 @@ class Folder {
   std::string read(const std::string& path, uint64_t limit) const;
 
  private:
-  OpenFile objects() const;
+  FileDescriptor objects() const;
 
-  OpenFile top_;
+  FileDescriptor top_;
 };
 
 }  // namespace isobit::pack

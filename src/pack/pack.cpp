@@ -46,7 +46,7 @@ struct Ladder {
   explicit Ladder(const Options& options) {
     for (const std::string& path : options.renditions) {
       if (path == "-") throw UsageError("--floor -: a floor must be a file");
-      files.push_back(open_to_read(path).contents());
+      files.push_back(contents_of({path, FileDescriptor::Use::kRead}, path));
       rungs.push_back({path, blaming(path, [&] { return cmaf::read_track(files.back()); })});
       if (const size_t open = rungs.back().track.open_keys; open > 0) {
         options.notify(fmt::format(

@@ -30,30 +30,31 @@ class JoinedRendition {
   JoinedRendition(const Folder& folder, const Rendition& rendition) {
     std::array<int, 2> ends = {-1, -1};
     const bool made = ::pipe2(ends.data(), O_CLOEXEC) == 0;
-    out_ = std::make_unique<OpenFile>(made ? ends[0] : -1, "a pipe");
-    alias_ = out_->alias();
-    thread_ = std::jthread(
-        [&folder, &rendition, in = OpenFile(ends[1], "a pipe")] { pour(folder, rendition, in); });
+    out_ = opened(FileDescriptor(made ? ends[0] : -1), "a pipe");
+    alias_ = out_.alias();
+    thread_ =
+        std::jthread([&folder, &rendition, in = FileDescriptor(ends[1])] { pour(folder, rendition, in); });
   }
   // A writer that waits ends once the pipe has no reader.
-  ~JoinedRendition() { out_.reset(); }
+  ~JoinedRendition() { out_ = {}; }
 
   const std::string& path() const { return alias_; }
 
  private:
-  static void pour(const Folder& folder, const Rendition& rendition, const OpenFile& in) try {
+  static void pour(const Folder& folder, const Rendition& rendition, const FileDescriptor& in) try {
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     for (const std::string& path : rendition.paths()) {
-      stream_out(folder.open(path), [&](std::string_view bytes) { in.write(bytes); });
+      stream_out(folder.open(path),
+                 [&](std::string_view bytes) { require_done(in.write(bytes), "a pipe", "write"); });
     }
   } catch (const std::exception&) {
     // Either the reader has gone, or it finds the rendition short.
   }
 
-  std::unique_ptr<OpenFile> out_;
+  FileDescriptor out_;
   std::string alias_;
   std::jthread thread_;
 };

@@ -1,7 +1,4 @@
 // Gets videos and their digests out of a package. Each object is checked before it is used.
-#include <unistd.h>
-
-#include <cstdio>
 
 #include <fmt/ranges.h>
 
@@ -160,10 +157,10 @@ Outcome decode_renditions(const std::string& folder, const Options& options) {
     const std::vector<std::string> paths = rendition.paths();
     for (size_t i = 1; i < paths.size(); ++i) {
       // A GPU's decoder takes only a file, which the CPU can read again.
-      const std::unique_ptr<FILE, int (*)(FILE*)> unnamed(std::tmpfile(), std::fclose);
-      const OpenFile joined(unnamed ? ::dup(::fileno(unnamed.get())) : -1, "a temporary file");
-      write_objects(package, {paths[0], paths[i]}, operations,
-                    [&](std::string_view bytes) { joined.write(bytes); });
+      const FileDescriptor joined = opened(FileDescriptor::temporary(), "a temporary file");
+      write_objects(package, {paths[0], paths[i]}, operations, [&](std::string_view bytes) {
+        require_done(joined.write(bytes), "a temporary file", "write");
+      });
       Outcome::Digest& digest = outcome.digests.emplace_back(
           blaming(paths[i], [&] { return digest_of(joined.alias(), gpu, pool, outcome); }));
       digest.rendition = rendition.name;

@@ -5,7 +5,6 @@
 #include <mutex>
 #include <optional>
 
-#include "base/error.h"
 #include "kernels/examples.h"
 #include "kernels/sse/sse.h"
 #include "plan/operation_placer.h"
@@ -32,7 +31,6 @@ struct Operations::State {
   explicit State(ThreadPool& threads) : pool(threads) {}
 
   void add_steps(Session& session);
-  size_t run_on_device(engine::OperationDevice& device, kernels::Operation& call);
   void note_step(std::string_view step, const std::string& fabric);
   void note_fallback(std::string_view step, const std::string& reason);
 
@@ -56,14 +54,6 @@ void Operations::State::add_steps(Session& session) {
   }
 }
 
-// Returns how many items are done.
-size_t Operations::State::run_on_device(engine::OperationDevice& device, kernels::Operation& call) {
-  const auto [done, problem] = device.run(call);
-  if (done > 0) note_step(call.name(), device.id());
-  if (problem) note_fallback(call.name(), *problem);
-  return done;
-}
-
 void Operations::State::note_step(std::string_view step, const std::string& fabric) {
   const std::lock_guard lock(notes_mutex);
   steps[std::string(step)].insert(fabric);
@@ -79,12 +69,9 @@ Operations::Operations(Session& session, ThreadPool& pool) : state_(std::make_un
   state_->add_steps(session);
 }
 
-Operations::Operations(const engine::FabricName& fabric, ThreadPool& pool, const Places& places)
+Operations::Operations(const engine::FabricName& fabric, ThreadPool& pool)
     : state_(std::make_unique<State>(pool)) {
-  state_->add_steps(state_->own_session.emplace(fabric, Preferences{.places = places}, pool));
-  for (const auto& place : places) {
-    if (!state_->placers.contains(place.first)) throw UsageError("there is no step {}", place.first);
-  }
+  state_->add_steps(state_->own_session.emplace(fabric, Preferences(), pool));
 }
 
 Operations::Operations(const std::shared_ptr<fabric::Device>& device, ThreadPool& pool)
@@ -102,7 +89,9 @@ void Operations::run(kernels::Operation& call) {
   OperationPlacer& placer = state_->placers.at(std::string(call.name()));
   const OperationPlacer::Site site = placer.site_for(call);
   for (const std::string& problem : site.problems) state_->note_fallback(call.name(), problem);
-  const size_t done = site.device ? state_->run_on_device(*site.device, call) : 0;
+  const auto [done, failure] = site.device ? site.device->run(call) : engine::OperationDevice::Outcome();
+  if (done > 0) state_->note_step(call.name(), site.device->id());
+  if (failure) state_->note_fallback(call.name(), *failure);
   if (done < call.items()) {
     placer.add_cpu_time(site, run_on_cpu(call, site.place, done, state_->pool));
     state_->note_step(call.name(), site.place == engine::Place::kReference ? "reference" : "cpu");

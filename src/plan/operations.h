@@ -22,16 +22,12 @@ class Session;
 // or fails to finish, the CPU's threads do.
 class Operations {
  public:
-  // The keys are the steps: "search", "idct", "sse" or "blake3".
-  using Places = std::map<std::string, engine::FabricName>;
-
   // Each step goes where the session wishes. `auto` places each call by the table of costs, and opens a GPU
   // once the calls to come would repay that. Throws DeviceError if a named fabric is missing. The session and
   // the pool must outlive it.
   Operations(Session& session, ThreadPool& pool);
-  // Makes a session of its own, in which the steps that `places` leaves out go to `fabric`.
-  Operations(const engine::FabricName& fabric, ThreadPool& pool, const Places& places = {});
-  // Runs every step on one device.
+  // These run every step on one fabric, with a session of their own.
+  Operations(const engine::FabricName& fabric, ThreadPool& pool);
   Operations(const std::shared_ptr<fabric::Device>& device, ThreadPool& pool);
   ~Operations();
 

@@ -30,9 +30,21 @@ costs::Size class_of(const Format& format) { return costs::size_of(int64_t{forma
 }  // namespace
 
 double seconds_of(const std::function<void()>& action) {
-  const auto start = std::chrono::steady_clock::now();
+  const Clock::time_point start = Clock::now();
   action();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return seconds_since(start);
+}
+
+double least_seconds(double budget, const std::function<void()>& action) {
+  double least = seconds_of(action);
+  if (least > std::max(kLongSeconds, budget)) return least;
+  double spent = 0;
+  do {
+    const double seconds = seconds_of(action);
+    least = std::min(least, seconds);
+    spent += seconds;
+  } while (spent < budget);
+  return least;
 }
 
 double units_of(const kernels::Operation& call) {
@@ -51,18 +63,6 @@ Timer::Timer(std::shared_ptr<fabric::Device> device, ThreadPool& pool, const Eff
 }
 
 costs::Table Timer::table() const { return {.fabrics = {{device_ ? device_->info().id : "cpu", measured_}}}; }
-
-double Timer::least_seconds(const Call& call) const {
-  double least = seconds_of(call.run);
-  if (least > std::max(kLongSeconds, effort_.seconds)) return least;
-  double spent = 0;
-  do {
-    const double seconds = seconds_of(call.run);
-    least = std::min(least, seconds);
-    spent += seconds;
-  } while (spent < effort_.seconds);
-  return least;
-}
 
 // Nothing if the counter is not ours alone.
 std::optional<double> Timer::joules_of(const Call& call) const {
@@ -84,7 +84,7 @@ costs::Entry Timer::measure(const CallMaker& make, std::span<const int> counts) 
     const Call call = make(count);
     // Memory is touched, and programs are loaded. A GPU's buffers grow with the call.
     if (times.empty() || (device_ && !device_->info().is_software)) call.run();
-    times.push_back({call.units, least_seconds(call)});
+    times.push_back({call.units, least_seconds(effort_.seconds, call.run)});
     if (!metered || (count != counts.front() && count != counts.back())) continue;
     const std::optional<double> joules = joules_of(call);
     metered = joules.has_value();
@@ -164,7 +164,7 @@ engine::Variant Timer::fastest_variant(const kernels::Kernel& kernel, const Form
   const auto pace_of = [&](const engine::Variant& variant) {
     const Call call = kernel_call(kernel, format, variant, frames_in(variant));
     call.run();
-    return least_seconds(call) / call.units;
+    return least_seconds(effort_.seconds, call.run) / call.units;
   };
   double least = pace_of(best);
   const auto consider = [&](const engine::Variant& variant) {

@@ -1,6 +1,7 @@
 // Measures steps at several sizes of call, and fits their costs.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -23,7 +24,13 @@ struct Effort {
   bool tries_programs = false;  // Each costs a compilation and a qualification.
 };
 
+using Clock = std::chrono::steady_clock;
+inline double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
 double seconds_of(const std::function<void()>& action);
+// Repeats the action for about `budget` seconds, and returns the time of its quickest run.
+double least_seconds(double budget, const std::function<void()>& action);
 
 // Times one fabric, which should be otherwise idle. Any call may throw DeviceError.
 class Timer {
@@ -52,7 +59,6 @@ class Timer {
   };
   using CallMaker = std::function<Call(int count)>;
 
-  double least_seconds(const Call& call) const;
   std::optional<double> joules_of(const Call& call) const;
   costs::Entry measure(const CallMaker& make, std::span<const int> counts) const;
   std::vector<int> counts_for(const engine::KernelList& kernels, const Format& format,

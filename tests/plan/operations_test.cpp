@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "kernels/examples.h"
+#include "plan/session.h"
 #include "support/faulty_device.h"
 #include "support/support.h"
 
@@ -134,12 +135,12 @@ TEST_F(OperationsTest, Blake3EqualsB3sumWholeAndInPieces) {
 }
 
 TEST_F(OperationsTest, EachStepRunsWhereItWasPlaced) {
-  Operations operations(engine::FabricName{"reference"}, pool_, {{"idct", {"emulator"}}, {"sse", {"auto"}}});
+  Session session({"reference"}, {.places = {{"idct", {"emulator"}}, {"sse", {"auto"}}}}, pool_);
+  Operations operations(session, pool_);
   for (const char* step : {"idct", "search", "sse"}) EXPECT_TRUE(is_exact(operations, step, {20, 20}));
   EXPECT_THAT(operations.steps(),
               ElementsAre(Pair("idct", ElementsAre("emulator")), Pair("search", ElementsAre("reference")),
                           Pair("sse", ElementsAre("cpu"))));
-  EXPECT_THROW(Operations(engine::FabricName{"cpu"}, pool_, {{"vif", {"cpu"}}}), UsageError);
   EXPECT_THROW(Operations(engine::FabricName{"cuda", 99}, pool_), DeviceError);
 }
 

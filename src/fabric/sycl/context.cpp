@@ -1,7 +1,5 @@
 #include "fabric/sycl/context.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
@@ -16,17 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kFileName = "libisobit-sycl.so";
-
-// The folders of the library that holds this code, if one does, and of the program.
-std::vector<fs::path> own_folders() {
-  std::vector<fs::path> folders;
-  if (Dl_info own{}; dladdr(kFileName, &own) != 0 && own.dli_fname[0] == '/')
-    folders.push_back(fs::path(own.dli_fname).parent_path());
-  std::error_code error;
-  if (const fs::path program = fs::read_symlink("/proc/self/exe", error); !error)
-    folders.push_back(program.parent_path());
-  return folders;
-}
 
 std::string module_path() {
   if (const char* named = std::getenv("ISOBIT_SYCL_MODULE"); named != nullptr && *named != '\0') return named;
