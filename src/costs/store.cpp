@@ -82,9 +82,9 @@ Table load_table(const fs::path& file, const Table& blank) {
   const std::string text = read_file(file, kMostBytes);
   try {
     Table table = parse_table(text);
-    if (!table.program.empty() && table.program != blank.program)
+    if (!table.program.empty() && !blank.program.empty() && table.program != blank.program)
       throw InputError("it is stale: it is for isobit {}, and this is {}", table.program, blank.program);
-    if (!table.machine.empty() && table.machine != blank.machine)
+    if (!table.machine.empty() && !blank.machine.empty() && table.machine != blank.machine)
       throw InputError("it is stale: it is for other devices or drivers");
     return table;
   } catch (const InputError& error) {

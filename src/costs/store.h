@@ -18,7 +18,8 @@ Table blank_table();
 // The file is in the user's cache folder, which machines may share. The path is empty without such a folder.
 std::filesystem::path kept_file(const Table& blank);
 
-// Throws InputError, naming the file, if it is unreadable, damaged, or for another program or machine.
+// Throws InputError, naming the file, if it is unreadable, damaged, or for another program or machine than
+// `blank` names.
 Table load_table(const std::filesystem::path& file, const Table& blank);
 
 // Adds to what the kept file holds, if that is usable. Of two processes that do so at once, one may lose its

@@ -73,19 +73,20 @@ void Session::give_up_devices() {
 
 void Session::load_table() {
   const costs::Table blank = costs::blank_table();
-  const auto load = [&](const std::filesystem::path& file) {
+  const auto load = [&](const std::filesystem::path& file, const costs::Table& like) {
     try {
-      table_ = std::make_shared<costs::Table>(costs::load_table(file, blank));
+      table_ = std::make_shared<costs::Table>(costs::load_table(file, like));
       account_.table = file;
     } catch (const InputError& error) {
       notify(fmt::format("a table of costs is ignored: {}", error.what()));
     }
   };
-  if (!preferences_.costs.empty()) load(preferences_.costs);
+  // A table that the user names is followed whichever release or machine measured it.
+  if (!preferences_.costs.empty()) load(preferences_.costs, {});
   learns_ = !table_;
   std::error_code ignored;
   if (const std::filesystem::path kept = costs::kept_file(blank); !table_ && exists(kept, ignored))
-    load(kept);
+    load(kept, blank);
   if (!table_) table_ = std::make_shared<costs::Table>();
 }
 

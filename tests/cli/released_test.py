@@ -89,15 +89,22 @@ class Released(PackageTest):
             self.assert_merges_whole()
 
     def test_the_cost_table_is_followed_though_another_machine_made_it(self):
-        options = ["--metric", "psnr", "--costs", "costs.json", "--explain", "--threads", "1"]
-        run = self.run_json("score", "source.y4m", "encode.y4m", *options, "--place", "psnr=emulator")["run"]
-        (plan,) = run["plans"]
-        self.assertEqual((plan["costs"], plan["candidate"]), ("costs.json", "emulator"))
-        fabrics = json.loads(self.read("costs.json"))["fabrics"]
-        for side, fabric in ("on_cpu", "cpu"), ("on_device", "emulator"):
-            cost = fabrics[fabric]["steps"]["psnr"]["small"]["seconds"]
+        def assert_follows(name, side, fabric):
+            options = ["--costs", name, "--explain", "--threads", "1", "--place", "psnr=emulator"]
+            (plan,) = self.run_json("score", "source.y4m", "encode.y4m", "--metric=psnr", *options)["run"][
+                "plans"
+            ]
+            self.assertEqual(plan["costs"], name)
+            cost = table["fabrics"][fabric]["steps"]["psnr"]["small"]["seconds"]
             expected = cost["per_call"] + cost["per_unit"] * 96 * 64 * 10
             self.assertAlmostEqual(plan["steps"]["psnr"][side]["seconds"] / expected, 1)
+
+        table = json.loads(self.read("costs.json"))
+        assert_follows("costs.json", "on_cpu", "cpu")
+        # A device's costs hold only for the driver that gave them, and the emulator's driver is the release.
+        del table["fabrics"]["emulator"]["driver"]
+        table["machine"] = "another"
+        assert_follows(self.write("any.json", json.dumps(table).encode()), "on_device", "emulator")
 
     def test_the_module_runs(self):
         self.write("a", bytes(range(201)))
