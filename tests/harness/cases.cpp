@@ -4,6 +4,7 @@
 #include "kernels/cambi/cambi.h"
 #include "kernels/ciede/ciede.h"
 #include "kernels/conform/probe.h"
+#include "kernels/fingerprint/fingerprint.h"
 #include "kernels/float_adm/float_adm.h"
 #include "kernels/float_motion/float_motion.h"
 #include "kernels/float_vif/float_vif.h"
@@ -108,6 +109,7 @@ std::vector<Case> all_cases() {
       {"psnr/rounded", std::make_shared<kernels::Psnr>(false, kernels::Psnr::Squares::kRounded)},
       {"psnr_hvs", std::make_shared<kernels::PsnrHvs>()},
       {"ciede", std::make_shared<kernels::Ciede>()},
+      {"fingerprint", std::make_shared<kernels::Fingerprint>()},
   };
 }
 

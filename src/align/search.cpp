@@ -1,0 +1,215 @@
+#include "align/search.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "align/path.h"
+#include "align/stills.h"
+
+namespace isobit::align {
+namespace {
+
+// The encode's frame that is taken for a reference frame, since it shows it.
+struct Anchor {
+  int64_t reference;
+  int64_t distorted;
+};
+
+// For each of the encode's frames, the first reference frame that has it or a later one.
+std::vector<int32_t> path_of(const Map& map) {
+  std::vector<int32_t> shows;
+  for (int64_t frame = map.first(); frame < map.end; ++frame)
+    shows.resize(map[frame] + 1, static_cast<int32_t>(frame));
+  return shows;
+}
+
+// The pairing of the two videos if they are read by their times, or by their count of frames.
+class Reading {
+ public:
+  Reading(const Pairs& by_times, bool follows_times)
+      : by_times_(by_times),
+        reference_(by_times.reference, follows_times),
+        distorted_(by_times.distorted, follows_times) {
+    std::vector<int32_t> plain(std::min(reference_.size(), distorted_.size()));
+    std::iota(plain.begin(), plain.end(), 0);
+    const Path path = find_path(reference_, distorted_, follows_times ? path_of(by_times.map) : plain);
+    breaks_ = path.breaks;
+    choose_anchors(path);
+    if (anchors_.empty()) {
+      map_ = by_times.map;
+      return;
+    }
+    add_head();
+    for (size_t i = 0; i < anchors_.size(); ++i) add_from(i);
+  }
+
+  const Map& map() const { return map_; }
+
+  // Over the frames of the encode that both use, less what their breaks cost.
+  int64_t evidence_over(const Reading& other) const {
+    const std::vector<int32_t> own = path_of(map_);
+    const std::vector<int32_t> others = path_of(other.map_);
+    int64_t sum = (other.breaks_ - breaks_) * kProof;
+    for (size_t frame = 0; frame < std::min(own.size(), others.size()); ++frame) {
+      if (std::cmp_not_equal(map_[own[frame]], frame) || std::cmp_not_equal(other.map_[others[frame]], frame))
+        continue;
+      const int64_t here = residual({own[frame], static_cast<int64_t>(frame)});
+      const int64_t there = residual({others[frame], static_cast<int64_t>(frame)});
+      sum += evidence(there, here) - evidence(here, there);
+    }
+    return sum;
+  }
+
+  // Two stretches of one scene look alike, but do not move alike.
+  bool is_chance() const {
+    constexpr size_t kSpan = 4;
+    int64_t balance = 0;
+    for (size_t i = kSpan; i < anchors_.size(); ++i) {
+      const Anchor before = anchors_[i - kSpan];
+      const Anchor now = anchors_[i];
+      if (is_plain(now)) continue;
+      Motion motion;
+      motion.add(reference_.print(before.reference), reference_.print(now.reference),
+                 distorted_.print(before.distorted), distorted_.print(now.distorted));
+      balance += motion.differs() ? -1 : motion.agrees() ? 4 : 0;
+    }
+    return balance < 0;
+  }
+
+  // Where the two clocks part by a frame or more between anchors.
+  std::vector<Event> slips() const {
+    std::vector<Event> events;
+    for (size_t i = 1; i < anchors_.size(); ++i) {
+      const auto [from, to] = std::pair(anchors_[i - 1], anchors_[i]);
+      const int64_t lost = reference_.time(to.reference) - reference_.time(from.reference) -
+                           (distorted_.time(to.distorted) - distorted_.time(from.distorted));
+      const int64_t least =
+          std::max(reference_.under_a_step(from.reference), distorted_.under_a_step(from.distorted));
+      if (std::abs(lost) < least || (is_plain(from) && is_plain(to))) continue;
+      const int64_t step = lost > 0 ? reference_.step(to.reference) : distorted_.step(to.distorted);
+      const int64_t between = (lost > 0 ? to.reference - from.reference : to.distorted - from.distorted) - 1;
+      const int64_t frames = std::min((std::abs(lost) + step / 2) / step, between);
+      if (frames == 0) continue;
+      events.push_back(lost > 0 ? Event{Event::Kind::kMissing, to.reference - frames, frames}
+                                : Event{Event::Kind::kExtra, to.reference, frames});
+    }
+    return events;
+  }
+
+ private:
+  int64_t residual(Anchor pair) const {
+    return distorted_.print(pair.distorted).residual(reference_.print(pair.reference));
+  }
+  bool is_plain(Anchor pair) const {
+    return by_times_.map.has(pair.reference) && by_times_.map[pair.reference] == pair.distorted;
+  }
+
+  // Of several frames that show one, the times' own is taken, or else the first, unless another is clearly
+  // better.
+  void choose_anchors(const Path& path) {
+    for (int64_t frame = 0; frame < std::ssize(path.shows); ++frame) {
+      const Anchor pair{path.shows[frame], frame};
+      if (pair.reference == Path::kNothing) continue;
+      if (anchors_.empty() || anchors_.back().reference != pair.reference) {
+        anchors_.push_back(pair);
+      } else if (is_plain(pair) ? evidence(residual(pair), residual(anchors_.back())) == 0
+                                : evidence(residual(anchors_.back()), residual(pair)) > 0) {
+        anchors_.back() = pair;
+      }
+    }
+  }
+
+  // When a reference frame is due on the encode's clock, if they keep the anchor's pace.
+  int64_t due(Anchor anchor, int64_t frame) const {
+    const int64_t slack = reference_.step(frame) - reference_.under_a_step(frame);
+    return distorted_.time(anchor.distorted) + reference_.time(frame) - reference_.time(anchor.reference) +
+           slack;
+  }
+
+  // Frames before the first anchor are scored too, however poor, but for two leaders that differ.
+  void add_head() {
+    const Anchor anchor = anchors_.front();
+    Stillness leader;
+    for (int64_t frame = 0; frame < anchor.reference; ++frame) leader.see(reference_.print(frame));
+    for (int64_t frame = 0; frame < anchor.reference; ++frame) {
+      const int64_t shown = is_plain(anchor) ? by_times_.map[frame] : distorted_.shown_at(due(anchor, frame));
+      if (shown < 0) continue;
+      map_.add(frame, shown);
+      if (!is_plain(anchor) && frame < leader.still_frames() && !are_alike({frame, shown})) map_ = {};
+    }
+  }
+
+  bool are_alike(Anchor pair) const {
+    const Print& shown = distorted_.print(pair.distorted);
+    return shown.is_flat() ? reference_.print(pair.reference).is_flat() : resembles(shown, residual(pair));
+  }
+
+  // Up to the next anchor, each reference frame gets the frame that is then on screen, so none is left out.
+  void add_from(size_t index) {
+    const Anchor anchor = anchors_[index];
+    const bool is_last = index + 1 == anchors_.size();
+    const Anchor next = is_last ? Anchor{reference_.size(), distorted_.size()} : anchors_[index + 1];
+    const bool keeps_times = is_plain(anchor) && (is_last || is_plain(next));
+    const int64_t last = distorted_.size() - 1;
+    map_.add(anchor.reference, anchor.distorted);
+    for (int64_t frame = anchor.reference + 1; frame < next.reference; ++frame) {
+      const int64_t when = due(anchor, frame);
+      if (is_last &&
+          (keeps_times ? !by_times_.map.has(frame) : when >= distorted_.time(last) + distorted_.step(last)))
+        return;
+      map_.add(frame,
+               keeps_times ? by_times_.map[frame] : std::min(distorted_.shown_at(when), next.distorted - 1));
+    }
+  }
+
+  const Pairs& by_times_;
+  Clock reference_;
+  Clock distorted_;
+  int64_t breaks_ = 0;
+  std::vector<Anchor> anchors_;
+  Map map_;
+};
+
+// What either video has before the first pair.
+std::vector<Event> events_before(const Pairs& pairs) {
+  const int64_t first = pairs.map.first();
+  Stillness leader;
+  for (int64_t frame = 0; frame < std::min(first + kMostLostFrames, pairs.reference.size()); ++frame)
+    leader.see(pairs.reference.prints[frame]);
+  std::vector<Event> events;
+  const int64_t still = std::min(leader.still_frames(), first);
+  if (still > 0) events.push_back({Event::Kind::kMissing, 0, still, true});
+  if (still < first) events.push_back({Event::Kind::kMissing, still, first - still});
+  if (pairs.map[first] > 0) events.push_back({Event::Kind::kExtra, first, pairs.map[first]});
+  return events;
+}
+
+}  // namespace
+
+Alignment search(const Pairs& by_times) {
+  const bool has_times = !by_times.reference.times.empty() && !by_times.distorted.times.empty();
+  const Reading counted(by_times, false);
+  const std::optional<Reading> timed =
+      has_times ? std::optional<Reading>(std::in_place, by_times, true) : std::nullopt;
+  const Reading& best = timed && counted.evidence_over(*timed) < kProof ? *timed : counted;
+
+  Alignment found;
+  found.moves = best.map() != by_times.map && !best.is_chance();
+  found.in_order = found.moves && timed && &best == &counted;
+  found.map = found.moves ? best.map() : by_times.map;
+  const Pairs pairs{by_times.reference, by_times.distorted, found.map};
+  found.events = find_freezes(pairs);
+  if (found.moves) {
+    for (const std::vector<Event>& more : {events_before(pairs), best.slips()})
+      found.events.insert(found.events.end(), more.begin(), more.end());
+  }
+  std::ranges::stable_sort(found.events, {},
+                           [](const Event& event) { return std::pair(event.first, event.end()); });
+  for (int64_t first = found.map.first(); first < found.map.end && !found.unmatched; first += kStride) {
+    if (judge(pairs, first, first + kBlock) == Verdict::kUnrelated) found.unmatched = first;
+  }
+  return found;
+}
+
+}  // namespace isobit::align

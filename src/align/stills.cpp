@@ -1,0 +1,75 @@
+#include "align/stills.h"
+
+#include <algorithm>
+
+namespace isobit::align {
+namespace {
+
+// Grain and coding noise stay below the first, and a change between the two is slow motion or a fade.
+constexpr int64_t kNoise = Print::distance_of(4);
+constexpr int64_t kCut = Print::distance_of(32);
+constexpr int kMostCards = 16;
+
+// A sixth of the reference's rate repeats each picture this often.
+constexpr int64_t kLongestSteadyRepeat = 5;
+// So many within a block of one are a pattern.
+constexpr int64_t kLeastSteadyRepeats = 4;
+
+// Whether the reference has moved so much further than the encode differed from it that a copy must show.
+bool has_left(const Print& wanted_before, const Print& shown_before, const Print& wanted) {
+  const int64_t moved = shown_before.residual(wanted);
+  return moved > kNoise && moved > 8 * shown_before.residual(wanted_before);
+}
+
+}  // namespace
+
+void Stillness::see(const Print& print) {
+  if (moved_) return;
+  const int64_t change = print.distance(card_);
+  if (cards_ == 0 || change > kNoise) {
+    // The first card may be short, since an encode may also lack the last frame before its tail.
+    const bool too_short = cards_ > 1 && card_frames_ <= kMostLostFrames;
+    moved_ = cards_ > 0 && (change < kCut || too_short || cards_ == kMostCards);
+    card_ = print;
+    card_frames_ = 0;
+    ++cards_;
+  }
+  ++frames_;
+  if (++card_frames_ > kMostLostFrames) still_frames_ = frames_;
+}
+
+std::vector<Event> find_freezes(const Pairs& pairs) {
+  const auto& [reference, distorted, map] = pairs;
+  std::vector<Event> events;
+  std::vector<int64_t> brief;  // Where short repeats start, even those too slight to show.
+  for (int64_t start = map.first(), end = 0; start < map.end; start = end) {
+    const Print& wanted = reference.prints[start];
+    const Print& shown = distorted.prints[map[start]];
+    const int64_t noise = 4 * shown.residual(wanted);
+    int64_t repeats = 0;
+    bool shows = false;
+    for (end = start + 1; end < map.end; ++end) {
+      if (map[end] == map[end - 1]) continue;
+      const Print& now = reference.prints[end];
+      const Print& copy = distorted.prints[map[end]];
+      const int64_t change = copy.residual(shown);
+      if (change > noise || 4 * change > now.residual(wanted) || copy.is_flat() != shown.is_flat()) break;
+      ++repeats;
+      shows |= has_left(wanted, shown, now);
+    }
+    if (shows) {
+      int64_t first = start + 1;
+      while (map[first] == map[start]) ++first;
+      events.push_back({Event::Kind::kFrozen, first, end - first});
+    }
+    if (repeats > 0 && repeats <= kLongestSteadyRepeat) brief.push_back(start);
+  }
+  std::erase_if(events, [&](const Event& event) {
+    const auto nearby = std::ranges::upper_bound(brief, event.first + kBlock) -
+                        std::ranges::lower_bound(brief, event.first - kBlock);
+    return event.frames <= kLongestSteadyRepeat && nearby >= kLeastSteadyRepeats;
+  });
+  return events;
+}
+
+}  // namespace isobit::align
