@@ -24,6 +24,13 @@ typedef struct isobit_report_info {
 
 ISOBIT_API isobit_status isobit_report_describe(const isobit_report* report, isobit_report_info* info);
 
+/* A run of frames in which a distorted video departs from its reference. */
+typedef struct isobit_event {
+  const char* kind; /* "missing", "extra" or "frozen". */
+  int64_t first;    /* A frame of the reference. */
+  int64_t frames;
+} isobit_event;
+
 /* Of one distorted video. */
 typedef struct isobit_result {
   uint32_t size;
@@ -38,6 +45,15 @@ typedef struct isobit_result {
   const double* aggregate_values;
   isobit_strings conversions;
   isobit_strings warnings;
+  isobit_strings warning_codes; /* A stable name for the kind of each warning. */
+  size_t event_count;
+  const isobit_event* events;
+  /* These describe the distorted video, and are "" or 0 where unknown. */
+  const char* codec; /* By FFmpeg's name. */
+  int64_t bytes;     /* Of the video's packets. */
+  double bit_rate;   /* In bits a second. */
+  double frame_rate;
+  double seconds;
 } isobit_result;
 
 ISOBIT_API isobit_status isobit_report_result(const isobit_report* report, uint32_t video,
@@ -46,7 +62,7 @@ ISOBIT_API isobit_status isobit_report_result(const isobit_report* report, uint3
 /* Gives a finite value for each of the result's frames. */
 ISOBIT_API isobit_status isobit_report_series(const isobit_report* report, uint32_t video, const char* series,
                                               const double** values, size_t* count);
-/* `statistic` is "mean", "harmonic_mean", "min", "max", "p1", "p5" or "median". */
+/* `statistic` is "mean", "harmonic_mean", "min", "max", "p1", "p5", "median", "p95" or "p99". */
 ISOBIT_API isobit_status isobit_report_pooled(const isobit_report* report, uint32_t video, const char* series,
                                               const char* statistic, double* value);
 
@@ -64,8 +80,9 @@ ISOBIT_API isobit_status isobit_report_overwrite(const isobit_report* report, co
 /* Gives the files that metrics wrote, such as heat maps, their names. Otherwise they go with the report. */
 ISOBIT_API isobit_status isobit_report_commit_files(isobit_report* report);
 
-/* ISOBIT_CHECK_FAILED if a video that has scores is under a threshold such as "vmaf.mean=93". NULL checks
- * those of the option "fail-under". */
+/* ISOBIT_CHECK_FAILED if a video is under a threshold such as "vmaf.mean=93", could not be scored, or lacks
+ * more than two frames without the option "allow-partial". NULL checks the thresholds of the options
+ * "fail-under" and "fail-over", and passes if there are none. */
 ISOBIT_API isobit_status isobit_report_check(const isobit_report* report, const char* threshold);
 
 #endif

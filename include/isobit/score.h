@@ -18,7 +18,7 @@ ISOBIT_API isobit_status isobit_count_frames(const isobit_options* options, cons
                                              int64_t* frames);
 
 /* Does what `isobit merge` does: joins the JSON reports of runs with the option "frames", in any order, into
- * the whole run's. Of the options it takes "fail-under". Thread-safe. */
+ * the whole run's. Of the options it takes "fail-under", "fail-over" and "allow-partial". Thread-safe. */
 ISOBIT_API isobit_status isobit_merge_reports(const isobit_options* options, const char* const* paths,
                                               size_t count, isobit_report** report);
 

@@ -12,16 +12,22 @@ def count_frames(video: FilePath, **options: Option) -> int:
     return wait_for(_native.count_frames(settings_of(options), encode(video)), None)
 
 
-def merge(*reports: FilePath | Iterable[FilePath], fail_under: str | Sequence[str] | None = None) -> Report:
+def merge(
+    *reports: FilePath | Iterable[FilePath],
+    fail_under: str | Sequence[str] | None = None,
+    fail_over: str | Sequence[str] | None = None,
+    allow_partial: bool = False,
+) -> Report:
     """Joins the JSON files of runs with `frames`, in any order, into the whole run's report.
 
     Raises:
         InputError: They have a gap or an overlap, or are not of one run. If only an encode failed, its
             `report` has the others.
-        CheckError: A video is under `fail_under`. Its `report` has the scores.
+        CheckError: A video fails `fail_under` or `fail_over`. Its `report` has the scores.
     """
     paths: list[FilePath] = []
     for given in reports:
         paths.extend([given] if is_path(given) else given)  # type: ignore[arg-type, list-item]
-    job = _native.merge_reports(settings_of({"fail_under": fail_under}), [encode(path) for path in paths])
+    gate = settings_of({"fail_under": fail_under, "fail_over": fail_over, "allow_partial": allow_partial})
+    job = _native.merge_reports(gate, [encode(path) for path in paths])
     return deliver(wait_for(job, None))

@@ -14,7 +14,17 @@ from isobit._errors import Error, InputError, ScoreWarning, UsageError
 
 Form = Literal["json", "csv", "html", "summary"]
 
-_STATISTICS = ("mean", "harmonic_mean", "min", "max", "p1", "p5", "median")
+_STATISTICS = ("mean", "harmonic_mean", "min", "max", "p1", "p5", "median", "p95", "p99")
+
+
+@dataclass(frozen=True)
+class Event:
+    """A run of frames in which a distorted video departs from its reference."""
+
+    kind: Literal["missing", "extra", "frozen"]
+    first: int
+    """A frame of the reference."""
+    frames: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +39,22 @@ class Result:
     """The reference frames that were scored."""
     per_frame: dict[str, NDArray[np.float64]] = field(default_factory=dict, repr=False)
     pooled: dict[str, dict[str, float]] = field(default_factory=dict, repr=False)
-    """By series, then by statistic: mean, harmonic_mean, min, max, p1, p5 or median."""
+    """By series, then by statistic: mean, harmonic_mean, min, max, p1, p5, median, p95 or p99."""
     aggregate: dict[str, float] = field(default_factory=dict, repr=False)
     """Values of the whole clip that no series gives, such as apsnr_y."""
     conversions: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    warning_codes: tuple[str, ...] = ()
+    """A stable name for the kind of each warning."""
+    events: tuple[Event, ...] = ()
+    codec: str | None = None
+    """By FFmpeg's name. This and the members below describe the video, and are None where unknown."""
+    bytes: int | None = None
+    """Of the video's packets."""
+    bit_rate: float | None = None
+    """In bits a second."""
+    frame_rate: float | None = None
+    seconds: float | None = None
 
 
 def _result_of(report: _native.Report, video: int) -> Result:
@@ -43,7 +64,10 @@ def _result_of(report: _native.Report, video: int) -> Result:
     series = members.pop("series")
     pooled = series if members["frames"] else ()  # A range may have no frame.
     aggregate = dict(zip(members.pop("aggregates"), members.pop("aggregate_values"), strict=True))
+    for name in ("codec", "bytes", "bit_rate", "frame_rate", "seconds"):
+        members[name] = members[name] or None
     return Result(
+        events=tuple(Event(*event) for event in members.pop("events")),
         frames=np.frombuffer(members.pop("frames"), np.int64),
         per_frame={name: np.frombuffer(report.series(name, video), np.float64) for name in series},
         pooled={name: {kind: report.pooled(name, kind, video) for kind in _STATISTICS} for name in pooled},

@@ -37,7 +37,7 @@ def score(
 
     Raises:
         InputError: An input cannot be scored. If others could, its `report` has them.
-        CheckError: A video is under `fail_under`. Its `report` has the scores.
+        CheckError: A video fails `fail_under` or `fail_over`. Its `report` has the scores.
         UsageError, UnsupportedError, DeviceError: As they describe.
     """
     inputs: list[Any] = [reference]

@@ -1,4 +1,6 @@
 // Reports, and the outcomes of commands on packages.
+#include <span>
+
 #include <isobit/package.hpp>
 
 #include "binding.h"
@@ -25,6 +27,16 @@ nb::dict describe_result(const api::Report& report, uint32_t video) {
       std::vector(result.aggregate_values, result.aggregate_values + result.aggregates.count);
   members["conversions"] = to_python(result.conversions);
   members["warnings"] = to_python(result.warnings);
+  members["warning_codes"] = to_python(result.warning_codes);
+  nb::list events;
+  for (const isobit_event& event : std::span(result.events, result.event_count))
+    events.append(nb::make_tuple(event.kind, event.first, event.frames));
+  members["events"] = events;
+  members["codec"] = result.codec;
+  members["bytes"] = result.bytes;
+  members["bit_rate"] = result.bit_rate;
+  members["frame_rate"] = result.frame_rate;
+  members["seconds"] = result.seconds;
   return members;
 }
 

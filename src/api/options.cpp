@@ -10,7 +10,6 @@
 #include "api/boundary.h"
 #include "api/value.h"
 #include "base/printable.h"
-#include "report/threshold.h"
 
 namespace isobit::library {
 namespace {
@@ -45,11 +44,6 @@ void set_scale(Options& options, const Value& value) {
   std::tie(options.files.conform.width, options.files.conform.height) = value.size();
 }
 
-void add_threshold(Options& options, const Value& value) {
-  const report::Threshold parsed(value.text);
-  options.thresholds.push_back(value.text);
-}
-
 enum Scope : uint8_t { kAny, kFiles };
 
 struct Row {
@@ -74,7 +68,14 @@ constexpr auto kRows = std::to_array<Row>({
     {"metric", kList, "TEXT", kAny, "A metric, with any options: psnr, adm=adm_csf_mode=2. May be repeated",
      [](Options& o, const Value& v) { o.request.metrics.push_back(v.text); }},
     {"fail-under", kList, "TEXT", kAny,
-     "Exit with 1 if an encode is under this, as in vmaf.mean=93. May be repeated", add_threshold},
+     "Exit with 1 if an encode is under this, as in vmaf.mean=93, or is incomplete. May be repeated",
+     [](Options& o, const Value& v) { o.gate.thresholds.emplace_back(v.text); }},
+    {"fail-over", kList, "TEXT", kAny, "The same for a series where lower is better, as in cambi.p95=5",
+     [](Options& o, const Value& v) {
+       o.gate.thresholds.emplace_back(v.text, report::Threshold::Side::kCeiling);
+     }},
+    {"allow-partial", kFlag, "", kAny, "Let an encode that lacks frames pass --fail-under and --fail-over",
+     [](Options& o, const Value& v) { o.gate.allow_partial = v.flag(); }},
     {"force", kFlag, "", kAny, "Let an output replace any file, even one that isobit did not write",
      [](Options& o, const Value& v) { o.force = v.flag(); }},
     {"fabric", kValue, "TEXT", kAny, "Where to compute: auto (the default), or a name from `isobit fabrics`",
@@ -165,13 +166,15 @@ Options Options::from(const isobit_options* options) {
 metrics::Suite Options::make_suite() const {
   metrics::Suite suite(request);
   for (const std::string& notice : suite.notices()) notify(notice);
-  for (const std::string& text : thresholds) {
-    const std::string series = report::Threshold(text).series();
-    if (suite.may_report(series)) continue;
+  for (const report::Threshold& threshold : gate.thresholds) {
+    if (suite.may_report(threshold.series())) {
+      threshold.require_right_side();
+      continue;
+    }
     std::vector<std::string_view> statistics(metrics::kStatistics.size());
     std::ranges::transform(metrics::kStatistics, statistics.begin(), &metrics::Statistic::name);
-    throw UsageError("--fail-under {}: this run has no series {}; the statistics are {}", text, series,
-                     fmt::join(statistics, ", "));
+    throw UsageError("{}: this run has no series {}; the statistics are {}", threshold.describe(),
+                     threshold.series(), fmt::join(statistics, ", "));
   }
   return suite;
 }

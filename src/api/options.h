@@ -9,6 +9,7 @@
 #include <isobit/options.h>
 
 #include "metrics/suite.h"
+#include "report/gate.h"
 #include "score/files.h"
 
 namespace isobit::library {
@@ -24,7 +25,7 @@ struct Options {
   // Without the paths. Its `notice` and `progress` call the caller's.
   score::FileOptions files;
   metrics::Request request;
-  std::vector<std::string> thresholds;
+  report::Gate gate;
   std::vector<std::string> inputs;  // No output may replace these files.
   bool force = false;
   bool crop = false;

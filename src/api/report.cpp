@@ -13,7 +13,6 @@
 #include "report/kinds.h"
 #include "report/overview.h"
 #include "report/summary.h"
-#include "report/threshold.h"
 #include "score/fetch.h"
 
 namespace isobit::library {
@@ -25,7 +24,7 @@ Report& report_of(const isobit_report* handle) { return *required(handle, "repor
 
 Report::Report(score::Report report, const Options& options, report::PairFetcher fetch)
     : report_(std::move(report)),
-      thresholds_(options.thresholds),
+      gate_(options.gate),
       guard_(options.inputs, options.force),
       fetch_(std::move(fetch)),
       steps_(names_of(report_.run.steps, [](const auto& step) { return step.first; })),
@@ -45,12 +44,18 @@ Report::Listing Report::list(const score::Result& result) {
   const metrics::Aggregates& aggregates = result.scores.aggregates;
   std::vector<double> values(aggregates.size());
   std::ranges::transform(aggregates, values.begin(), &metrics::Aggregates::value_type::second);
+  std::vector<isobit_event> events(result.events.size());
+  std::ranges::transform(result.events, events.begin(), [](const score::Event& event) {
+    return isobit_event{event.kind_name(), event.first, event.frames};
+  });
   return {result.failed() ? "" : report::digest(result),
           names_of(result.scores.series, &metrics::Series::name),
           names_of(aggregates, &metrics::Aggregates::value_type::first),
           std::move(values),
           StringList(result.conversions),
-          StringList(result.warnings)};
+          StringList(result.warnings),
+          StringList(result.warning_codes),
+          std::move(events)};
 }
 
 const score::Result& Report::result(uint32_t video) const {
@@ -82,7 +87,15 @@ isobit_result Report::describe(uint32_t video) const {
           .aggregates = listing.aggregates.view(),
           .aggregate_values = listing.aggregate_values.data(),
           .conversions = listing.conversions.view(),
-          .warnings = listing.warnings.view()};
+          .warnings = listing.warnings.view(),
+          .warning_codes = listing.warning_codes.view(),
+          .event_count = listing.events.size(),
+          .events = listing.events.data(),
+          .codec = own.stream.codec.c_str(),
+          .bytes = own.extent.bytes,
+          .bit_rate = own.extent.bit_rate,
+          .frame_rate = own.extent.frame_rate,
+          .seconds = own.extent.seconds};
 }
 
 const metrics::Series& Report::series(uint32_t video, const std::string& name) const {
@@ -123,16 +136,10 @@ void Report::commit_files() {
 }
 
 void Report::check(const char* threshold) const {
-  const std::vector<std::string> texts =
-      threshold != nullptr ? std::vector<std::string>{threshold} : thresholds_;
-  std::vector<std::string> shortfalls;
-  for (const score::Result& own : report_.results) {
-    if (!own.has_scores()) continue;
-    for (const std::string& text : texts) {
-      if (const auto shortfall = report::Threshold(text).shortfall(own)) shortfalls.push_back(*shortfall);
-    }
-  }
-  if (!shortfalls.empty()) throw StatusError(ISOBIT_CHECK_FAILED, "{}", fmt::join(shortfalls, "; "));
+  const std::vector<std::string> faults =
+      (threshold != nullptr ? report::Gate{{report::Threshold(threshold)}, gate_.allow_partial} : gate_)
+          .faults(report_);
+  if (!faults.empty()) throw StatusError(ISOBIT_CHECK_FAILED, "{}", fmt::join(faults, "; "));
 }
 
 }  // namespace isobit::library

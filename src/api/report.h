@@ -40,6 +40,8 @@ class Report {
     std::vector<double> aggregate_values;
     StringList conversions;
     StringList warnings;
+    StringList warning_codes;
+    std::vector<isobit_event> events;
   };
 
   static Listing list(const score::Result& result);
@@ -47,7 +49,7 @@ class Report {
   void render(const std::string& form, const ByteSink& sink) const;
 
   score::Report report_;
-  std::vector<std::string> thresholds_;
+  report::Gate gate_;
   OutputGuard guard_;
   report::PairFetcher fetch_;
   StringList steps_;

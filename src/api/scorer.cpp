@@ -149,9 +149,13 @@ score::Result Scorer::finish_video(score::Scorer& scorer, size_t video) const {
   for (metrics::Series& series : result.scores.series) series.values.resize(result.frames.size());
   for (const std::string& step : reference_.conversions()) result.conversions.push_back("reference " + step);
   append(result.conversions, feed.conversions());
-  result.warnings = reference_.warnings();
-  append(result.warnings, feed.warnings());
-  append(result.warnings, result.scores.warnings);
+  result.extent = {.frame_rate = frame_rate_,
+                   .seconds = frame_rate_ > 0 ? static_cast<double>(feed.frames()) / frame_rate_ : 0};
+  if (feed.frames() < reference_.frames())
+    result.events.push_back({.first = feed.frames(), .frames = reference_.frames() - feed.frames()});
+  for (const Feed* input : {&reference_, &feed})
+    append(result.findings[score::Topic::kDeviceCopies], input->warnings());
+  result.list_warnings();
   return result;
 }
 

@@ -16,6 +16,7 @@ struct Arguments {
   void declare_option(const Command& command, const std::string& name) {
     for (const isobit_option_info& option : api::Options::all()) {
       if (option.name != name) continue;
+
       command.each(
           "--" + name, option.value, option.kind == ISOBIT_OPTION_LIST,
           [this, name](const std::string& value) { options.set(name, value); }, option.help);
@@ -25,6 +26,7 @@ struct Arguments {
   std::vector<std::string> paths;
   api::Options options;
   bool allow_damage = false;
+  bool allow_partial = false;
   bool force = false;
   Outputs outputs;
 };
@@ -53,8 +55,10 @@ void add_merge(Command root) {
   command.list("REPORT", arguments->paths, "Their JSON files, in any order");
   arguments->outputs.declare(command);
   declare_force(command, arguments->force);
-  arguments->declare_option(command, "fail-under");
+  for (const char* name : {"fail-under", "fail-over"}) arguments->declare_option(command, name);
+  command.flag("--allow-partial", arguments->allow_partial, "Let an encode that lacks frames pass those two");
   command.on_run([arguments] {
+    if (arguments->allow_partial) arguments->options.set("allow-partial");
     if (arguments->force) arguments->options.set("force");
     arguments->outputs.validate(OutputGuard(arguments->paths, arguments->force));
     api::Report report = api::merge_reports(arguments->options, arguments->paths);

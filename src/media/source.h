@@ -68,6 +68,7 @@ struct StreamInfo {
   std::vector<std::string> warnings;     // Each follows a subject: "has a tag that...".
   Stated stated;
   bool compressed = false;  // Whether FFmpeg decodes it.
+  std::string codec{};      // By FFmpeg's name.
 
   bool can_reopen() const { return file_bytes > 0; }
 };

@@ -39,7 +39,9 @@ Pooled pool(std::span<const double> values) {
           .max = max,
           .p1 = percentile(sorted, 1),
           .p5 = percentile(sorted, 5),
-          .median = percentile(sorted, 50)};
+          .median = percentile(sorted, 50),
+          .p95 = percentile(sorted, 95),
+          .p99 = percentile(sorted, 99)};
 }
 
 }  // namespace isobit::metrics

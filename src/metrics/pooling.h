@@ -17,19 +17,23 @@ struct Pooled {
   double p1;
   double p5;
   double median;
+  double p95;
+  double p99;
 };
 
 struct Statistic {
   std::string_view name;
   double Pooled::*member;
 };
-inline constexpr std::array<Statistic, 7> kStatistics = {{{"mean", &Pooled::mean},
+inline constexpr std::array<Statistic, 9> kStatistics = {{{"mean", &Pooled::mean},
                                                           {"harmonic_mean", &Pooled::harmonic_mean},
                                                           {"min", &Pooled::min},
                                                           {"max", &Pooled::max},
                                                           {"p1", &Pooled::p1},
                                                           {"p5", &Pooled::p5},
-                                                          {"median", &Pooled::median}}};
+                                                          {"median", &Pooled::median},
+                                                          {"p95", &Pooled::p95},
+                                                          {"p99", &Pooled::p99}}};
 
 // Finite values give finite results. Throws Error if there are none.
 Pooled pool(std::span<const double> values);

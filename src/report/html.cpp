@@ -81,7 +81,7 @@ Json describe(const score::Report& report, const score::Result& result, const Ro
     return encode;
   }
   const metrics::Series& lead = *find_series(result, report.headline.front());
-  encode["bit_rate"] = result.bit_rate;
+  encode["bit_rate"] = result.extent.bit_rate;
   encode["mean"] = metrics::pool(lead.values).mean;
   encode["dominated"] = is_dominated(report, result);
   encode["frames"] = packed<uint32_t>(result.frames);

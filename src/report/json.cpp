@@ -13,7 +13,6 @@
 #include "measure/operation_bench.h"
 #include "metrics/pooling.h"
 #include "report/digest.h"
-#include "report/range_json.h"
 
 namespace isobit::report {
 namespace {
@@ -77,6 +76,19 @@ Json describe(const metrics::Pooled& pooled) {
   return json;
 }
 
+Json describe(const std::vector<score::Event>& events) {
+  Json json = Json::array();
+  for (const score::Event& event : events)
+    json.push_back({{"kind", event.kind_name()}, {"first", event.first}, {"frames", event.frames}});
+  return json;
+}
+
+// A value that is unknown is 0 or "" in a result, and null in the JSON.
+template <class T>
+Json if_known(const T& value) {
+  return value == T() ? Json(nullptr) : Json(value);
+}
+
 Json describe(const score::Result& result) {
   if (result.failed()) return {{"path", result.path}, {"error", result.error}};
   Json pooled = Json::object();
@@ -88,9 +100,16 @@ Json describe(const score::Result& result) {
   Json json = {{"path", result.path},
                {"frames", result.frames.size()},
                {"conversions", result.conversions},
-               {"warnings", result.warnings}};
+               {"warnings", result.warnings},
+               {"warning_codes", result.warning_codes},
+               {"events", describe(result.events)}};
   json["width"] = result.stream.format.width;
   json["height"] = result.stream.format.height;
+  json["codec"] = if_known(result.stream.codec);
+  json["bytes"] = if_known(result.extent.bytes);
+  json["bit_rate"] = if_known(result.extent.bit_rate);
+  json["frame_rate"] = if_known(result.extent.frame_rate);
+  json["seconds"] = if_known(result.extent.seconds);
   json["pooled"] = std::move(pooled);
   for (const auto& [name, value] : result.scores.aggregates) json["aggregate"][name] = value;
   json["per_frame"] = std::move(per_frame);
@@ -129,14 +148,15 @@ Json describe(const score::Result& result, const score::Joint& joint) {
                {"opening", joint.opening},
                {"closing", joint.closing},
                {"end", or_null(joint.end)},
-               {"bit_rate", result.bit_rate},
+               {"events", describe(joint.events)},
+               {"reference_frames", joint.reference_frames},
                {"seconds", result.seconds.empty() ? Json(nullptr) : borrowed(result.seconds)},
                {"series", Json::array()},
                {"findings", Json::object()}};
   for (const metrics::Series& series : result.scores.series) json["series"].push_back(series.name);
   for (size_t topic = 0; topic < score::kTopics; ++topic) {
     const std::vector<std::string>& lines = result.findings.lines[topic];
-    if (!lines.empty()) json["findings"][kTopicNames[topic]] = lines;
+    if (!lines.empty()) json["findings"][score::kTopicNames[topic]] = lines;
   }
   add_totals(result.scores.totals, json);
   return json;

@@ -136,13 +136,26 @@ void extend(Result& whole, const Result& more, const std::string& name) {
   append(whole.seconds, more.seconds);
   for (size_t i = 0; i < whole.scores.series.size(); ++i)
     append(whole.scores.series[i].values, more.scores.series[i].values);
-  // A range counts the bytes of the frames that it skips.
-  whole.bit_rate = more.bit_rate;
+  whole.may_lack_frames |= more.may_lack_frames;
   for (size_t topic = 0; topic < score::kTopics; ++topic) {
     std::vector<std::string>& lines = whole.findings.lines[topic];
     const bool stands = topic == static_cast<size_t>(score::Topic::kLag) && !lines.empty();
     if (!stands && !more.findings.lines[topic].empty()) lines = more.findings.lines[topic];
   }
+}
+
+// A range knows the times and sizes of the frames that it skips. So the first to reach the encode's end has
+// its extent and its events, except that it counts a missing tail only as far as it goes itself.
+void join_ends(std::span<const Part> parts, size_t video, Result& whole) {
+  const Part& part =
+      *std::ranges::find_if(parts, [&](const Part& one) { return one.range.joints[video].end.has_value(); });
+  const score::Joint& joint = part.range.joints[video];
+  whole.extent = part.report.results[video].extent;
+  whole.stream.codec = part.report.results[video].stream.codec;
+  whole.events = joint.events;
+  if (whole.events.empty() || whole.events.back().end() != joint.reference_frames) return;
+  whole.events.back().frames +=
+      std::max<int64_t>(parts.back().range.joints[video].reference_frames - joint.reference_frames, 0);
 }
 
 // An encode that fails anywhere has the error that the whole run would meet first.
@@ -160,6 +173,7 @@ Result join_results(std::span<const Part> parts, size_t video) {
   if (!whole.has_scores())
     throw InputError("{}: no report has a frame of {}", parts.front().name, whole.path);
   whole.conversions = join_conversions(parts, video);
+  join_ends(parts, video, whole);
   whole.scores.conclude();
   whole.list_warnings();
   return whole;

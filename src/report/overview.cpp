@@ -33,7 +33,7 @@ Row describe(const score::Report& report, const score::Result& result) {
   const size_t worst = worst_frames(lead, 1).front();
   Row row = {result.path,
              fmt::format("{}x{}", result.stream.format.width, result.stream.format.height),
-             result.bit_rate > 0 ? fmt::format("{:.0f}", result.bit_rate / 1000) : "-",
+             result.extent.bit_rate > 0 ? fmt::format("{:.0f}", result.extent.bit_rate / 1000) : "-",
              fmt::format("{}", result.frames.size()),
              figure(mean(lead)),
              figure(metrics::percentile(sorted, direction(lead.name) > 0 ? 1 : 99)),
@@ -89,9 +89,10 @@ bool is_dominated(const score::Report& report, const score::Result& result) {
     return direction(name) * mean(*find_series(rung, name));
   };
   return std::ranges::any_of(report.results, [&](const score::Result& other) {
-    if (!other.has_scores() || other.bit_rate <= 0 || other.bit_rate > result.bit_rate) return false;
-    return other.bit_rate < result.bit_rate ? quality(other) >= quality(result)
-                                            : quality(other) > quality(result);
+    if (!other.has_scores() || other.extent.bit_rate <= 0 || other.extent.bit_rate > result.extent.bit_rate)
+      return false;
+    return other.extent.bit_rate < result.extent.bit_rate ? quality(other) >= quality(result)
+                                                          : quality(other) > quality(result);
   });
 }
 

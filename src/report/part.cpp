@@ -15,7 +15,6 @@
 #include "report/digest.h"
 #include "report/json.h"
 #include "report/overview.h"
-#include "report/range_json.h"
 
 namespace isobit::report {
 namespace {
@@ -27,6 +26,7 @@ constexpr double kMostReal = 1e30;
 constexpr double kMostSeconds = 1e12;
 constexpr uint64_t kMostCount = uint64_t{1} << 40;
 constexpr size_t kMostItems = 4096;
+constexpr size_t kMostEvents = size_t{1} << 22;
 constexpr int kMostDepth = 32;
 constexpr uint64_t kAny = std::numeric_limits<uint64_t>::max();
 
@@ -47,8 +47,8 @@ class Member {
     return {json_[key], place_.empty() ? key : place_ + '.' + key};
   }
 
-  std::vector<Member> items() const {
-    if (!json_.is_array() || json_.size() > kMostItems) refuse("is not a short list");
+  std::vector<Member> items(size_t most = kMostItems) const {
+    if (!json_.is_array() || json_.size() > most) refuse("is not a short list");
     std::vector<Member> members;
     for (const Json& item : json_) members.emplace_back(item, fmt::format("{}[{}]", place_, members.size()));
     return members;
@@ -156,6 +156,52 @@ void read_series(const Member& shown, const Member& added, const score::Range& r
   if (digest(result) != shown["digest"].text()) per_frame.refuse("does not match its digest");
 }
 
+// isobit 0.1.0 wrote three topics as one.
+void read_findings(const Member& findings, score::Findings& read) {
+  using enum score::Topic;
+  for (size_t topic = 0; topic < score::kTopics; ++topic) {
+    if (findings.has(score::kTopicNames[topic]))
+      read.lines[topic] = findings[score::kTopicNames[topic]].texts();
+  }
+  if (!findings.has("set_up")) return;
+  for (const std::string& line : findings["set_up"].texts())
+    read[line.starts_with("--offset") ? kOffset
+         : line.starts_with("RGB")    ? kRgbConverted
+                                      : kColourTags]
+        .push_back(line);
+}
+
+void read_events(const Member& added, score::Joint& joint) {
+  joint.reference_frames = added["reference_frames"].count();
+  for (const Member& item : added["events"].items(kMostEvents)) {
+    const auto& names = score::Event::kKindNames;
+    const auto* kind = std::ranges::find(names, item["kind"].text());
+    if (kind == names.end()) item["kind"].refuse("is unknown");
+    joint.events.push_back({static_cast<score::Event::Kind>(kind - names.begin()), item["first"].count(),
+                            item["frames"].count()});
+  }
+}
+
+// A report of isobit 0.1.0 has only the bit rate, and only its warnings hint at missing frames.
+void read_extent_and_events(const Member& shown, const Member& added, score::Result& result,
+                            score::Joint& joint) {
+  if (!added.has("events")) {
+    result.extent.bit_rate = added["bit_rate"].real(kMostReal);
+    const std::vector<std::string>& length = result.findings[score::Topic::kLength];
+    result.may_lack_frames = !result.findings[score::Topic::kPairing].empty() ||
+                             (!length.empty() && length.front().starts_with("it is shorter"));
+    return;
+  }
+  const auto real = [&](const char* name) { return shown[name].is_null() ? 0 : shown[name].real(kMostReal); };
+  if (!shown["bytes"].is_null())
+    result.extent.bytes = static_cast<int64_t>(shown["bytes"].whole(0, INT64_MAX));
+  if (!shown["codec"].is_null()) result.stream.codec = shown["codec"].text();
+  result.extent.bit_rate = real("bit_rate");
+  result.extent.frame_rate = real("frame_rate");
+  result.extent.seconds = real("seconds");
+  read_events(added, joint);
+}
+
 // `shown` is as in any report, and `added` is its entry in the range.
 void read_result(const Member& shown, const Member& added, Part& part) {
   score::Result& result = part.report.results.emplace_back();
@@ -167,16 +213,14 @@ void read_result(const Member& shown, const Member& added, Part& part) {
     return;
   }
   result.stream.format = {shown["width"].side(), shown["height"].side()};
-  result.bit_rate = added["bit_rate"].real(kMostReal);
+
   result.conversions = shown["conversions"].texts();
-  for (size_t topic = 0; topic < score::kTopics; ++topic) {
-    const Member findings = added["findings"];
-    if (findings.has(kTopicNames[topic])) result.findings.lines[topic] = findings[kTopicNames[topic]].texts();
-  }
+  read_findings(added["findings"], result.findings);
   result.scores.totals = read_totals(added);
   read_series(shown, added, part.range, result);
   joint = {added["fingerprint"].text(), added["opening"].text(), added["closing"].text(), {}};
   if (!added["end"].is_null()) joint.end = added["end"].frame();
+  read_extent_and_events(shown, added, result, joint);
 }
 
 score::Run read_run(const Member& member) {

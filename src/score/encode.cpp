@@ -45,6 +45,7 @@ Encode::Encode(const std::string& path, const FileOptions& options, const media:
 }
 
 void Encode::fail(const std::string& error) {
+  tail_start_.reset();
   ended_ = true;
   stream_.close();
   result_ = {};
@@ -53,6 +54,7 @@ void Encode::fail(const std::string& error) {
 }
 
 void Encode::prepare(Stream& reference, const metrics::Suite& suite) {
+  reference_ = &reference;
   const auto agree_with = [&](bool rgb) {
     return agree(reference.info(), stream_.info(), stream_.path(), options_.conform, rgb);
   };
@@ -90,11 +92,15 @@ const NumberedFrame* Encode::match(const NumberedFrame& reference) {
   if (ended_) return nullptr;
   const NumberedFrame* given = pairer_.match(reference);
   if (given == nullptr) {
+    tail_start_ = reference.number;
+    note_extent(stream_.length());
     end("shorter");
     return nullptr;
   }
   require_clocks(reference, *given);
   matched_ = given->number;
+  cadence_.see(fresh(), given->seconds.value_or(0), pairer_.next_seconds());
+  if (reference.number < options_.end) note_extent(stream_.length());
   if (counts()) {
     ++pairs_;
     reached_ = reference.number + 1;
@@ -145,13 +151,58 @@ void Encode::end(const char* comparison) {
 }
 
 void Encode::reference_ended() {
-  if (!ended_) end(pairer_.outlasts_reference() ? "longer" : nullptr);
+  if (ended_) return;
+  const bool longer = pairer_.outlasts_reference();
+  note_extent(stream_.measure(Range::kOpenEnd));
+  end(longer ? "longer" : nullptr);
+}
+
+// A video without times is taken to have the reference's rate.
+void Encode::note_extent(const Stream::Length& length) {
+  const double rate = length.rate > 0 ? length.rate : reference_->length().rate;
+  const auto frames = static_cast<double>(length.frames);
+  result_.extent = {length.bytes, frames > 0 ? 8 * static_cast<double>(length.bytes) / frames * rate : 0,
+                    rate, rate > 0 ? frames / rate : 0};
+}
+
+// A range looks a little past its end, so that ranges which stop where the encode does merge into a failure.
+int64_t Encode::frames_to_count() const {
+  constexpr int64_t kBeyond = 64;
+  return std::min(options_.end, Range::kOpenEnd - kBeyond) + kBeyond;
+}
+
+bool Encode::follows_tail() const {
+  return tail_start_ && (!tail_.has_moved() ||
+                         (!reference_->info().can_reopen() && reference_->count() < frames_to_count()));
+}
+
+void Encode::see_tail(const NumberedFrame& reference, Thumbnailer& thumbnailer) {
+  if (!tail_start_ || tail_.has_moved()) return;
+  const Thumbnail thumbnail =
+      reference.on_device ? thumbnailer.make(*reference.on_device) : Thumbnail(reference.frame.picture);
+  tail_.see({thumbnail.cells().begin(), thumbnail.cells().end()});
+}
+
+void Encode::list_events() {
+  if (options_.pairing != Pairing::kDistorted) joint_.events = cadence_.gaps(start());
+  if (tail_start_) {
+    joint_.reference_frames = reference_->measure(frames_to_count()).frames;
+    const int64_t frames = joint_.reference_frames - *tail_start_;
+    // At a lower rate, the reference's last frames may be too few to get one of the encode's.
+    if (frames >= cadence_.usual_frames() && !tail_.is_still())
+      joint_.events.push_back({.first = *tail_start_, .frames = frames});
+  }
+  for (const Event& event : joint_.events) {
+    const int64_t first = std::max(event.first, options_.first);
+    const int64_t end = std::min(event.end(), options_.end);
+    if (first < end) result_.events.push_back({event.kind, first, end - first});
+  }
 }
 
 void Encode::add_pairing_warnings() {
   Findings& findings = result_.findings;
   if (!options_.offset && offset_ != 0)
-    findings[Topic::kSetUp].push_back(fmt::format("--offset auto chose {}", offset_));
+    findings[Topic::kOffset].push_back(fmt::format("--offset auto chose {}", offset_));
   if (std::optional<std::string> warning = pairer_.warning())
     findings[Topic::kPairing].push_back(std::move(*warning));
   if (const std::optional<LagWatch::Lag> lag = watch_.finish(ended_)) {
@@ -168,29 +219,29 @@ void Encode::add_pairing_warnings() {
   }
 }
 
-void Encode::describe(Stream& reference, const Fitting& reference_fitting) {
+void Encode::describe(const Fitting& reference_fitting) {
   if ((options_.mergeable ? pairs_ == 0 : result_.frames.empty()) || !fitting_) {
     throw InputError("{}: it has {} frames in common with the reference, and none of them is to be scored",
                      stream_.path(), pairs_);
   }
   result_.stream = stream_.info();
-  const double rate = stream_.rate() > 0 ? stream_.rate() : reference.rate();
-  result_.bit_rate = 8 * static_cast<double>(stream_.bytes()) / static_cast<double>(stream_.count()) * rate;
+
   result_.agreement = agreement_;
   result_.landmarks = stream_.landmarks();
   for (const std::string& step : reference_fitting.conversions())
     result_.conversions.push_back("reference " + step);
   append(result_.conversions, fitting_->conversions());
   Findings& findings = result_.findings;
-  std::ranges::move(reference.warnings("the reference"), &findings[Topic::kReferenceTags]);
+  std::ranges::move(reference_->warnings("the reference"), &findings[Topic::kReferenceTags]);
   std::ranges::move(stream_.warnings("it"), &findings[Topic::kTags]);
-  findings[Topic::kSetUp] = colour_warnings(reference.info(), stream_.info());
+  findings[Topic::kColourTags] = colour_warnings(reference_->info(), stream_.info());
   if (loses_rgb_) {
-    findings[Topic::kSetUp].emplace_back(
+    findings[Topic::kRgbConverted].emplace_back(
         "RGB was converted for every metric, since some need Y'CbCr; those that read RGB score differently "
         "in a run of their own");
   }
   add_pairing_warnings();
+  list_events();
 }
 
 }  // namespace isobit::score

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "score/alignment.h"
+#include "score/events.h"
 #include "score/files.h"
 #include "score/stream.h"
 
@@ -31,7 +32,8 @@ class Encode {
   const Joint& joint() const { return joint_; }
   bool ended() const { return ended_; }
 
-  // Decides the format and the offset, before the calls below. Throws InputError.
+  // Decides the format and the offset, before the calls below. The reference must outlive them. Throws
+  // InputError.
   void prepare(Stream& reference, const metrics::Suite& suite);
   const Agreement& agreement() const { return agreement_; }
   int offset() const { return offset_; }
@@ -49,8 +51,13 @@ class Encode {
   // Lists that pair as scored.
   void keep(const NumberedFrame& reference);
   void reference_ended();
+  // The tail is the part of the reference after an encode that ends early. It is followed until it moves, and
+  // in a pipe until it has been counted.
+  bool follows_tail() const;
+  // Takes any frame of the reference that has its pictures, after it was paired.
+  void see_tail(const NumberedFrame& reference, Thumbnailer& thumbnailer);
   // Completes all of the result but its scores. Throws InputError if no pair was kept, and one had to be.
-  void describe(Stream& reference, const Fitting& reference_fitting);
+  void describe(const Fitting& reference_fitting);
 
  private:
   void fail(const std::string& error);
@@ -61,17 +68,24 @@ class Encode {
                   const engine::AnyFrame& framed, const engine::AnyFrame& fitted, Thumbnailer& thumbnailer);
   bool counts() const { return fresh() || options_.pairing != Pairing::kDistorted; }
   void require_clocks(const NumberedFrame& reference, const NumberedFrame& distorted) const;
+  void note_extent(const Stream::Length& length);
+  int64_t frames_to_count() const;
+  void list_events();
   void add_pairing_warnings();
 
   const FileOptions& options_;
   media::OpenOptions open_;
   Stream stream_;
+  Stream* reference_ = nullptr;
   Pairer pairer_;
   bool loses_rgb_ = false;  // Whether a metric that reads RGB gets it converted.
   Agreement agreement_;
   std::optional<Fitting> fitting_;
   int offset_ = 0;
   LagWatch watch_;
+  Cadence cadence_;
+  std::optional<int64_t> tail_start_;
+  Stillness tail_;
   int64_t pairs_ = 0;
   int64_t matched_ = 0;  // The distorted frame of the last pair.
   int64_t reached_ = 0;  // The reference frame after the last pair that counts.

@@ -101,7 +101,8 @@ void feed(Stream& reference, std::deque<Group>& groups, plan::Placer& placer, in
     return std::clamp(end, options.first, options.end) - options.first;
   };
   progress.expected = within(reference.info().frames);
-  for (int64_t frame = 0; std::ranges::any_of(groups, [&](const Group& group) { return group.wants(frame); });
+  for (int64_t frame = 0; std::ranges::any_of(
+           groups, [&](const Group& group) { return group.wants(frame) || group.follows_tail(); });
        ++frame) {
     const std::optional<NumberedFrame> given = reference.next();
     if (given && options.watch) options.watch(reference.info(), *given);
@@ -115,7 +116,10 @@ void feed(Stream& reference, std::deque<Group>& groups, plan::Placer& placer, in
         group.add(*given);
       }
     }
-    if (!given) continue;
+    if (!given) break;
+    for (Group& group : groups) {
+      if (frame >= first_needed) group.see_tail(*given);
+    }
     move_if_due(placer, reference, groups);
     progress.frames = within(frame + 1);
     progress();

@@ -12,8 +12,7 @@ bool Group::can_share(const Encode& a, const Encode& b, const FileOptions& optio
 
 Group::Group(Stream& reference, std::vector<Encode*> encodes, const metrics::Suite& suite,
              const FileOptions& options, engine::Placement placement, ThreadPool& pool)
-    : reference_(reference),
-      encodes_(std::move(encodes)),
+    : encodes_(std::move(encodes)),
       options_(options),
       fitting_(reference.path(), reference.info(), encodes_.front()->agreement().reference,
                encodes_.front()->agreement().target, options.conform),
@@ -80,6 +79,16 @@ void Group::add(const NumberedFrame& reference) {
   scorer_.add(framed, distorted, scored);
 }
 
+bool Group::follows_tail() const { return std::ranges::any_of(encodes_, &Encode::follows_tail); }
+
+void Group::see_tail(const NumberedFrame& reference) {
+  for (Encode* encode : encodes_) {
+    encode->see_tail(reference, thumbnailer_);
+    // One program may write all the pipes, and would wait at one that is no longer read.
+    if (!wants(reference.number + 1)) encode->stream().close();
+  }
+}
+
 void Group::reference_ended() {
   for (Encode* encode : encodes_) encode->attempt([&] { encode->reference_ended(); });
 }
@@ -100,7 +109,7 @@ metrics::Scores Group::scores_of(size_t video) {
 void Group::finish() {
   for (size_t i = 0; i < encodes_.size(); ++i) {
     encodes_[i]->attempt([&] {
-      encodes_[i]->describe(reference_, fitting_);
+      encodes_[i]->describe(fitting_);
       Result& result = encodes_[i]->result();
       result.scores = scores_of(i);
       result.list_warnings();

@@ -25,6 +25,10 @@ class Group {
   void add(const NumberedFrame& reference);
   // Instead, for a frame before the first whose pictures are needed.
   void pass(const NumberedFrame& reference);
+  // Whether an encode that has ended needs the reference's next frame, to tell what it lacks.
+  bool follows_tail() const;
+  // Takes each frame whose pictures are needed, after add() if the group wanted it.
+  void see_tail(const NumberedFrame& reference);
   void drain() { scorer_.drain(); }
   // For a group that is on the CPU.
   void move_to(engine::Placement placement);
@@ -38,7 +42,6 @@ class Group {
   bool has_pair() const;
   metrics::Scores scores_of(size_t video);
 
-  Stream& reference_;
   std::vector<Encode*> encodes_;
   const FileOptions& options_;
   Fitting fitting_;

@@ -44,6 +44,8 @@ class Pairer {
   const NumberedFrame* match(const NumberedFrame& reference);
   // Whether that match was not also the one before it.
   bool fresh() const { return fresh_; }
+  // The time of the frame after that match, if the match is not fresh. For the last frame it is its own.
+  double next_seconds() const { return (has_next_ ? next_ : shown_).seconds.value_or(0); }
   // After the reference's last frame.
   bool outlasts_reference();
   // Why kAuto left the order, and what came of it.

@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "score/events.h"
+
 namespace isobit::score {
 
 // What a warning is about, in the order that a result lists them.
@@ -22,12 +24,31 @@ enum class Topic : uint8_t {
   kInterlacing,
   kAlpha,
   kDamage,
-  kSetUp,
+  kColourTags,
+  kRgbConverted,
+  kOffset,
   kPairing,
   kLag,
   kLength,
+  kDeviceCopies,
 };
-inline constexpr size_t kTopics = static_cast<size_t>(Topic::kLength) + 1;
+inline constexpr size_t kTopics = static_cast<size_t>(Topic::kDeviceCopies) + 1;
+// The codes of the warnings, by topic. Scripts and stored reports rely on them.
+inline constexpr std::array<const char*, kTopics> kTopicNames = {"reference_tags",
+                                                                 "reference_interlacing",
+                                                                 "reference_alpha",
+                                                                 "reference_damage",
+                                                                 "tags",
+                                                                 "interlacing",
+                                                                 "alpha",
+                                                                 "damage",
+                                                                 "colour_tags",
+                                                                 "rgb_converted",
+                                                                 "offset",
+                                                                 "pairing",
+                                                                 "lag",
+                                                                 "length",
+                                                                 "device_copies"};
 
 // The warnings about the inputs. On each topic, a range has either nothing to say or what holds from the
 // clip's start up to its end. Only the lag is the first that was found within the range.
@@ -46,6 +67,10 @@ struct Joint {
   std::string closing;
   // The reference frame after its last pair, if the run came so far.
   std::optional<int64_t> end;
+  // Those from the clip's start on, as far as the run came.
+  std::vector<Event> events{};
+  // If the encode ends early, the reference has at least this many frames. Otherwise it is 0.
+  int64_t reference_frames = 0;
 };
 
 struct Range {

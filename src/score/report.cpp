@@ -7,9 +7,14 @@ namespace isobit::score {
 
 void Result::list_warnings() {
   warnings.clear();
-  for (const std::vector<std::string>& lines : findings.lines)
-    warnings.insert(warnings.end(), lines.begin(), lines.end());
+  warning_codes.clear();
+  for (size_t topic = 0; topic < kTopics; ++topic) {
+    warnings.insert(warnings.end(), findings.lines[topic].begin(), findings.lines[topic].end());
+    warning_codes.resize(warnings.size(), kTopicNames[topic]);
+  }
+  warning_codes.resize(warnings.size() + scores.totals.notes.size(), "metric_unsuited");
   warnings.insert(warnings.end(), scores.warnings.begin(), scores.warnings.end());
+  warning_codes.resize(warnings.size(), "metric_undefined");
 }
 
 void commit_files(const Report& report, OutputGuard guard) {

@@ -22,14 +22,22 @@ struct Match {
   int64_t shift = 0;
 };
 
+// The size and length of an encode's video. A member that is unknown is 0.
+struct Extent {
+  int64_t bytes = 0;    // Of its packets.
+  double bit_rate = 0;  // In bits a second.
+  double frame_rate = 0;
+  double seconds = 0;
+};
+
 struct Result {
   std::string path;
   // Why it has no scores, as "PATH: cause", or "". With an error, the other members are empty.
   std::string error;
 
-  media::StreamInfo stream;  // Its own size and format, and the size of its file.
-  double bit_rate = 0;       // Of the video that was read, in bits a second. 0 when there is no clock.
-  Agreement agreement;       // The format that it was scored in, and the part of each picture.
+  media::StreamInfo stream;                // Its own size and format, and the size of its file.
+  Extent extent;                           // Of the whole video, or as far as a range went.
+  Agreement agreement;                     // The format that it was scored in, and the part of each picture.
   std::vector<media::Landmark> landmarks;  // For fetch_pairs().
 
   // Each series has one value for each of these reference frames, which ascend.
@@ -38,15 +46,19 @@ struct Result {
   std::vector<double> seconds;
   std::vector<Match> matches;
 
+  std::vector<Event> events;  // They ascend.
+  // Whether it was merged from ranges that tell of a length or of times that differ, and list no events.
+  bool may_lack_frames = false;
   std::vector<std::string> conversions;
   std::vector<std::string> warnings;  // The findings, then those of the scores.
+  std::vector<std::string> warning_codes;
   Findings findings;
   metrics::Scores scores;
 
   bool failed() const { return !error.empty(); }
   // False if it has failed, or has no frame in a range.
   bool has_scores() const { return !frames.empty(); }
-  // Makes `warnings`.
+  // Makes `warnings` and `warning_codes`.
   void list_warnings();
 };
 

@@ -1,5 +1,6 @@
 #include "score/stream.h"
 
+#include <cmath>
 #include <utility>
 
 #include <fmt/core.h>
@@ -12,11 +13,15 @@ constexpr int64_t kLandmarkSpacing = 128;
 constexpr double kResetSteps = 4;
 // FFmpeg's guess too.
 constexpr double kDefaultRate = 25;
+// In seconds: what a clock in whole milliseconds can be off by, counted from its first frame.
+constexpr double kClockRounding = 0.0011;
+// So many frames are decoded sooner than a file's packets are read again.
+constexpr int64_t kFewFrames = 32;
 
 }  // namespace
 
 Stream::Stream(std::string path, const media::OpenOptions& options)
-    : path_(std::move(path)), reader_(path_, options) {}
+    : path_(std::move(path)), options_(options), reader_(path_, options) {}
 
 std::string Stream::fingerprint() {
   const media::Source* source = reader_.idle_source();
@@ -66,11 +71,43 @@ std::optional<NumberedFrame> Stream::next() {
       count_++, seconds, std::move(timed->frame), timed->sample_aspect, std::move(timed->on_device), skipped};
 }
 
+// The declared rate is the exact one, where the times bear it out.
+Stream::Length Stream::length() const {
+  if (!origin_) return {count_, bytes_};
+  const auto steps = static_cast<double>(count_ - 1);
+  if (declared_rate_ > 0 && std::abs(steps / declared_rate_ - now_) <= kClockRounding)
+    return {count_, bytes_, declared_rate_};
+  return {count_, bytes_, now_ > 0 ? steps / now_ : 0};
+}
+
+bool Stream::read_to(int64_t frames) {
+  while (count_ < frames) {
+    if (!next()) return false;
+    if (tick_) tick_();
+  }
+  return true;
+}
+
+Stream::Length Stream::measure(int64_t most) {
+  if (measured_) return *measured_;
+  Stream* counter = this;
+  std::optional<Stream> again;
+  if (info().can_reopen() && read_to(std::min(most, count_ + kFewFrames)) && count_ < most) {
+    again.emplace(path_, options_).while_waiting(tick_);
+    again->skip(most);
+    again->start();
+    if (again->skipped_ > count_) counter = &*again;
+    counter->read_to(most);
+  }
+  return measured_.emplace(counter->length());
+}
+
 // A time that is missing, or not later than the last, is taken to keep the pace.
 std::optional<double> Stream::tick(std::optional<double> seconds) {
   if (count_ == 0) {
     origin_ = seconds;
-    step_ = 1 / (info().frame_rate > 0 ? info().frame_rate : kDefaultRate);
+    declared_rate_ = info().frame_rate;
+    step_ = 1 / (declared_rate_ > 0 ? declared_rate_ : kDefaultRate);
   }
   if (!origin_) return std::nullopt;
   if (count_ == 0) return 0;

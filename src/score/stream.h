@@ -17,10 +17,16 @@ namespace isobit::score {
 
 class Stream {
  public:
+  struct Length {
+    int64_t frames = 0;
+    int64_t bytes = 0;
+    double rate = 0;  // Frames a second, by their times. 0 when unknown.
+  };
+
   Stream(std::string path, const media::OpenOptions& options);
 
   const std::string& path() const { return path_; }
-  void while_waiting(std::function<void()> call) { reader_.while_waiting(std::move(call)); }
+  void while_waiting(std::function<void()> call) { reader_.while_waiting(tick_ = std::move(call)); }
   // Waits until the input is open.
   const media::StreamInfo& info() { return reader_.info(); }
   void use(const FramePool& pool) { reader_.use(pool); }
@@ -37,13 +43,14 @@ class Stream {
   std::optional<NumberedFrame> next();
   // Lets go of the input, so that the writer of a pipe does not wait for us.
   void close() { reader_.close(); }
+  // The length of a file, or of its first `most` frames, with as little decoding as can be. It comes after
+  // the last next(), and every call has the same `most`. A pipe is read no further.
+  Length measure(int64_t most);
 
   // These tell of the frames given so far.
   int64_t count() const { return count_; }
   int64_t count_skipped() const { return std::min(count_, skipped_); }
-  int64_t bytes() const { return bytes_; }
-  // Frames a second, by their times. 0 when unknown.
-  double rate() const { return now_ > 0 ? static_cast<double>(count_ - 1) / now_ : 0; }
+  Length length() const;
   const std::vector<media::Landmark>& landmarks() const { return landmarks_; }
   int64_t count_on_device() const { return count_on_device_; }
   // Why it has a slower decoder than it might, or "".
@@ -54,11 +61,16 @@ class Stream {
  private:
   // False if there are no more.
   bool sketch_next();
+  // False if the input ends before it has given this many frames in all.
+  bool read_to(int64_t frames);
   std::optional<media::TimedFrame> read();
   std::optional<double> tick(std::optional<double> seconds);
 
   std::string path_;
+  media::OpenOptions options_;
+  std::function<void()> tick_;
   Reader reader_;
+  std::optional<Length> measured_;
   std::vector<media::Sketch> sketches_;
   int64_t skipped_ = 0;
   int64_t count_ = 0;
@@ -70,6 +82,7 @@ class Stream {
   std::optional<double> origin_;  // The input's time at our 0. Nothing if it has no clock.
   double now_ = 0;
   double step_ = 0;
+  double declared_rate_ = 0;
   bool mended_ = false;  // Whether a time ran backwards, so that times do not identify frames.
   std::vector<media::Landmark> landmarks_;
 };

@@ -66,6 +66,11 @@ TEST_F(Scoring, FramesGetTheDigestsOfFiles) {
     EXPECT_THAT(api::strings(frames.result(0).conversions), ElementsAre("scaled from 24x20"));
     EXPECT_EQ(scorer.score("psnr_y", 6, 1), files.series("psnr_y", 1).back());
     EXPECT_THAT(frames.text("html"), HasSubstr("the frames were the caller's"));
+    for (const api::Report* report : {&frames, &files}) {
+      ASSERT_EQ(report->result(0).event_count, 1);
+      EXPECT_THAT(report->result(0).events[0], testing::FieldsAre(testing::StrEq("missing"), 4, 3));
+      EXPECT_THAT(failure_of([&] { report->check("psnr_y=1"); }), HasSubstr("3 of the reference's frames"));
+    }
   }
 }
 
@@ -166,7 +171,10 @@ TEST_F(Scoring, AReportGivesItsScoresInEveryForm) {
   EXPECT_THAT(failure_of([&] { report.result(2); }), StartsWith("bad usage"));
   EXPECT_THAT(failure_of([&] { report.text("xml"); }), StartsWith("bad usage"));
   EXPECT_THAT(failure_of([&] { report.check(); }), StartsWith("check failed"));
-  EXPECT_EQ(failure_of([&] { report.check("psnr_y=1"); }), "");
+  EXPECT_THAT(failure_of([&] { report.check("psnr_y=1"); }),
+              testing::EndsWith("missing.y4m: it could not be scored"));
+  EXPECT_STREQ(result.codec, "rawvideo");
+  EXPECT_EQ(result.bytes, 7 * kFormat.width * kFormat.height * 3 / 2);
 }
 
 TEST_F(Scoring, ProgressCancels) {

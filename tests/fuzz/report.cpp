@@ -39,7 +39,7 @@ score::Report part(int64_t first, int64_t frames, double value) {
   report.range = {first, first + 2, "reference", {{"--pair", "auto"}}, {{"encode", "seam", "seam", frames}}};
   score::Result& result = report.results.emplace_back();
   result.stream = report.reference;
-  result.bit_rate = 1000;
+  result.extent.bit_rate = 1000;
   result.frames = {first, first + 1};
   result.seconds = {0.5, 1};
   result.conversions = {"scaled from 32x24"};
@@ -57,7 +57,7 @@ Seeds seeds() {
   score::Report ladder = part(0, 2, 90);
   ladder.results.resize(3, ladder.results.front());
   ladder.results[1].seconds.clear();
-  ladder.results[1].bit_rate = 3000;
+  ladder.results[1].extent.bit_rate = 3000;
   ladder.results[2].error = "it is damaged";
   ladder.range = {0, score::Range::kOpenEnd, "", {}, {3, {"encode", "", "", 2}}};
   all.push_back(to_json(ladder));

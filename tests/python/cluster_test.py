@@ -103,6 +103,8 @@ class Cluster(VideoTest):
             [(row["title"], row["frames"]) for row in rows[:2]], [("../../up", "48"), ("'=lost", None)]
         )
 
+        self.assertEqual((rows[0]["lost_frames"], int(rows[0]["bytes"]) > 0), ("0", True))
+
         # From here on, one connection serves.
         ray = importlib.import_module("ray")
         ray.init(address, log_to_driver=False)

@@ -85,6 +85,17 @@ class Files(VideoTest):
             digest(*self.pair, fail_under="psnr_y.mean=59")
         self.assertEqual(caught.exception.report.digest, good.digest)
 
+    def test_a_gate_fails_an_encode_that_ends_early(self):
+        pair = self.pair[0], self.y4m("short.y4m", make_video(2))
+        gate = {"metric": "psnr=enable_mse=true", "fabric": "cpu", "fail_over": "mse_y.p95=1e9"}
+        with self.assertWarns(isobit.ScoreWarning):
+            self.assertRaisesRegex(isobit.CheckError, "missing", isobit.score, *pair, **gate)
+            (result,) = isobit.score(*pair, **gate, allow_partial=True).results
+        self.assertEqual(result.events, (isobit.Event("missing", 2, isobit.count_frames(pair[0]) - 2),))
+        self.assertEqual((result.codec, result.warning_codes[-1]), ("rawvideo", "length"))
+        self.assertAlmostEqual(result.bit_rate, 8 * result.bytes * result.frame_rate / 2)
+        self.assertAlmostEqual(result.seconds * result.frame_rate, 2)
+
     def test_warnings_point_at_the_caller(self):
         with self.assertWarns(isobit.ScoreWarning) as caught:
             short = self.y4m("short.y4m", make_video(5))

@@ -1,10 +1,10 @@
 #include "kernels/patterns.h"
 #include "report/csv.h"
+#include "report/gate.h"
 #include "report/html.h"
 #include "report/overview.h"
 #include "report/pictures.h"
 #include "report/summary.h"
-#include "report/threshold.h"
 #include "support/support.h"
 
 namespace isobit::report {
@@ -18,7 +18,7 @@ score::Result rung(const std::string& path, double bit_rate, const std::vector<d
   score::Result result;
   result.path = path;
   result.stream.format = result.agreement.target = {64, 36};
-  result.bit_rate = bit_rate;
+  result.extent.bit_rate = bit_rate;
   for (size_t i = 0; i < vmaf.size(); ++i) {
     result.frames.push_back(static_cast<int64_t>(10 + 2 * i));
     result.seconds.push_back(3600.5 + static_cast<double>(i));

@@ -23,8 +23,8 @@ const std::string kX264 = " -c:v libx264 -preset veryfast -g 20 -sc_threshold 0"
 std::string text_of(const Report& report) {
   std::string text = report.reference.pixel_format;
   for (const Result& result : report.results) {
-    text += fmt::format("\n{} {} {} {} {} {}", result.error, result.bit_rate, result.frames, result.seconds,
-                        result.conversions, result.warnings);
+    text += fmt::format("\n{} {} {} {} {} {}", result.error, result.extent.bit_rate, result.frames,
+                        result.seconds, result.conversions, result.warnings);
     for (const metrics::Series& series : result.scores.series) text += fmt::format("\n{}", series.values);
   }
   return text;

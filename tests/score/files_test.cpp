@@ -98,7 +98,7 @@ TEST_F(Files, FetchedPairsAreThoseThatWereScored) {
     const bool timed = !result.path.ends_with("h264");
     EXPECT_EQ(distorted_frame(result, 301), timed ? 150 : 301);
     EXPECT_EQ(result.seconds.at(300), 6);
-    EXPECT_NEAR(result.bit_rate / report.results[0].bit_rate, timed ? 1 : 2, 0.3);
+    EXPECT_NEAR(result.extent.bit_rate / report.results[0].extent.bit_rate, timed ? 1 : 2, 0.3);
     const auto mse = std::ranges::find(result.scores.series, "mse_y", &metrics::Series::name);
     const std::vector<FramePair> pairs = fetch_pairs(report, result, frames);
     for (size_t i = 0; i < frames.size(); ++i) {
@@ -119,7 +119,7 @@ TEST_F(Files, TheBitRateIsThatOfTheVideoAlone) {
       ffmpeg("-f lavfi -i testsrc2=s=64x48:r=25:d=1 -f lavfi -i sine=d=1 -c:v rawvideo", "a.nut");
   options.distorted = {options.reference};
   const Result result = score_files(metrics::Suite({{}, {"psnr"}}), options).results.at(0);
-  EXPECT_NEAR(result.bit_rate, 64 * 48 * 12 * 25, 1e-6);
+  EXPECT_NEAR(result.extent.bit_rate, 64 * 48 * 12 * 25, 1e-6);
   EXPECT_EQ(result.stream.file_bytes, std::filesystem::file_size(options.reference));
 }
 

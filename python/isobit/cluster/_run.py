@@ -15,7 +15,15 @@ from isobit._calls import FilePath, Option, is_path, settings_of
 from isobit._errors import InputError, UsageError
 from isobit.cluster import _tasks
 from isobit.cluster._catalogue import Title, read_catalogue
-from isobit.cluster._store import SUMMARY, Shelf, locked, require_harmless, write_atomically, write_summary
+from isobit.cluster._store import (
+    DESCRIPTION,
+    SUMMARY,
+    Shelf,
+    locked,
+    require_harmless,
+    write_atomically,
+    write_summary,
+)
 from isobit.cluster._workers import Task, Workers
 
 FRAMES_PER_TASK = 3000
@@ -138,6 +146,10 @@ def _summary_rows(outcomes: Sequence[Outcome]) -> Iterator[Sequence[object]]:
                 series, pooled = next(iter(result["pooled"].items()))
                 row += [result["frames"], series, pooled["mean"], pooled["p1"], result["digest"]]
                 row.append("; ".join(result["warnings"]))
+                # A report that an earlier release left in the folder lacks these.
+                row += [result.get(name) for name in DESCRIPTION]
+                if "events" in result:
+                    row.append(sum(event["frames"] for event in result["events"] if event["kind"] != "extra"))
             yield row
 
 
@@ -158,7 +170,7 @@ def _anchor_models(given: Any) -> tuple[list[str], list[str]]:
 
 
 def _check_options(options: dict[str, Any], frames_per_task: int, threads: int, retries: int) -> None:
-    for name in ("frames", "fail_under", "allow_empty"):
+    for name in ("frames", "fail_under", "fail_over", "allow_partial", "allow_empty"):
         if name in options:
             raise UsageError(f"a catalogue cannot be scored with {name}")
     if frames_per_task < 1 or threads < 0 or retries < 0:

@@ -17,7 +17,9 @@ from isobit._errors import InputError, UsageError
 from isobit.cluster._catalogue import Title
 
 SUMMARY = "summary.csv"
+# Every release's summary starts with these columns.
 COLUMNS = "title,reference,encode,error,report,frames,series,mean,p1,digest,warnings"
+DESCRIPTION = ("codec", "bytes", "bit_rate", "frame_rate", "seconds")
 _WORK = ".work"
 
 
@@ -43,7 +45,7 @@ def require_harmless(folder: Path) -> None:
         if all((outer / name).exists() for name in ("receipt.json", "index.json", "objects")):
             raise UsageError(f"{folder}: it is inside the package {outer}, which would no longer verify")
     with contextlib.suppress(FileNotFoundError), (folder / SUMMARY).open("rb") as file:
-        if file.readline(1024).decode("utf-8-sig", "replace") not in ("", f"{COLUMNS}\r\n"):
+        if file.readline(1024).decode("utf-8-sig", "replace")[: len(COLUMNS)] not in ("", COLUMNS):
             raise UsageError(f"{file.name}: it is not a summary of isobit; give another folder, or --force")
 
 
@@ -121,7 +123,7 @@ def write_summary(folder: Path, rows: Iterable[Sequence[object]]) -> None:
     """As a spreadsheet opens it: marked as UTF-8, and with no text that it would run as a formula."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(COLUMNS.split(","))
+    writer.writerow([*COLUMNS.split(","), *DESCRIPTION, "lost_frames"])
     for row in rows:
         cells = (printable(cell) if isinstance(cell, str) else cell for cell in row)
         writer.writerow(f"'{c}" if isinstance(c, str) and c.startswith(tuple("=+-@")) else c for c in cells)

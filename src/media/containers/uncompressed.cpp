@@ -21,6 +21,7 @@ void UncompressedSource::set_format(Layout layout, int64_t width, int64_t height
   layout_ = std::move(layout);
   info_.format = layout_.format(static_cast<int>(width), static_cast<int>(height));
   info_.pixel_format = layout_.name;
+  info_.codec = "rawvideo";
   note_layout(layout_);
 
   const StoredPlanes stored = layout_.tight_planes(info_.format.width, info_.format.height);

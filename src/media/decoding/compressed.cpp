@@ -53,6 +53,7 @@ class CompressedSource final : public InputSource {
     Format format = stored_format(first);
     tags_ = decoding_.demuxer().display_tags(first);
     info_.compressed = true;
+    info_.codec = av().avcodec_get_name(decoding_.demuxer().stream().codecpar->codec_id);
     info_.pixel_format = layout_.name;
     info_.frame_rate = decoding_.demuxer().frame_rate();
     info_.frames = decoding_.demuxer().frames();
