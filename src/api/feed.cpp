@@ -16,7 +16,6 @@ const Format& format_in(const engine::AnyFrame& frame) {
 
 Feed::Feed(std::string name, const isobit_format& target, Device* device, const Options& options)
     : name_(std::move(name)),
-      target_(format_of(target)),
       target_is_stated_(target.matrix != ISOBIT_MATRIX_UNSTATED && target.range != ISOBIT_RANGE_UNSTATED),
       device_(device),
       options_(options) {}
@@ -38,30 +37,32 @@ engine::AnyFrame Feed::content_of(const isobit_frame* frame) const {
   return content;
 }
 
-void Feed::note_format(const Format& format, const Feed* reference) {
-  if (fitting_) {
-    Frame blank;
-    blank.picture.format = format;
-    fitting_->apply({frames_, {}, blank});
-    return;
+void Feed::follow(const engine::AnyFrame& frame, const std::vector<Format>& forms) {
+  const Format& format = format_in(frame);
+  if (!fitting_) {
+    fitting_.emplace(name_, info_, score::Framing{format.width, format.height, media::Window::whole(format)},
+                     forms, options_.files.conform);
   }
+  Frame blank;
+  blank.picture.format = format;
+  fitting_->apply({frames_ - 1, {}, blank});
+}
+
+void Feed::note_format(const Format& format, const Feed* reference) {
   info_.format = format;
   info_.pixel_format = format.pixel_format();
-  const score::ConformOptions& conform = options_.files.conform;
   if (reference != nullptr && !options_.stretch && !score::same_shape(reference->info_, info_)) {
     const Format& theirs = reference->info_.format;
     throw InputError(
         "{}: its aspect ratio is not the reference's: {}x{} against {}x{}; only --stretch scores that", name_,
         format.width, format.height, theirs.width, theirs.height);
   }
-  fitting_.emplace(name_, info_, score::Framing{format.width, format.height, media::Window::whole(format)},
-                   target_, conform);
 }
 
 engine::AnyFrame Feed::admit(const isobit_frame* frame, const Feed* reference) {
   engine::AnyFrame content =
       within(fmt::format("{}: frame {}", name_, frames_), [&] { return content_of(frame); });
-  note_format(format_in(content), reference);
+  if (frames_ == 0) note_format(format_in(content), reference);
   if (auto* resident = std::get_if<engine::DeviceFrame>(&content);
       resident != nullptr && resident->checked_as)
     resident->checked_as = fmt::format("frame {} of {}", frames_, name_);

@@ -19,6 +19,8 @@ class Feed {
   // Throws, naming the input, for a frame that it cannot take. An encode's first frame must have the shape
   // of its reference's.
   engine::AnyFrame admit(const isobit_frame* frame, const Feed* reference = nullptr);
+  // After each admit(): lists the steps to those forms, or refuses them.
+  void follow(const engine::AnyFrame& frame, const std::vector<Format>& forms);
   void end() { ended_ = true; }
 
   const std::string& name() const { return name_; }
@@ -34,7 +36,6 @@ class Feed {
   void note_format(const Format& format, const Feed* reference);
 
   std::string name_;
-  Format target_;
   bool target_is_stated_;  // Whether its matrix and range are, which RGB needs.
   Device* device_;
   const Options& options_;

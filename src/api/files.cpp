@@ -12,15 +12,6 @@
 using namespace isobit;
 using namespace isobit::library;
 
-namespace {
-
-std::string describe_metrics(const metrics::Request& request) {
-  if (request.models.empty() && request.metrics.empty()) return "psnr";
-  return fmt::format("{}", fmt::join(request.metrics, " --metric "));
-}
-
-}  // namespace
-
 isobit_status isobit_score_files(const isobit_options* options, const char* reference,
                                  const char* const* distorted, size_t count, isobit_report** report) {
   return guard([&] {
@@ -29,10 +20,10 @@ isobit_status isobit_score_files(const isobit_options* options, const char* refe
     run.files.reference = required_text(reference, "reference");
     if (count == 0) throw UsageError("there is no distorted file to score");
     for (const char* path : std::span(&required(distorted, "distorted"), count))
-      run.files.distorted.push_back(required_text(path, "a distorted path"));
+      run.files.distorted.emplace_back(required_text(path, "a distorted path"));
     score::Report scored = score::score_files(run.make_suite(), run.files);
-    if (scored.range) scored.range->options["--metric"] = describe_metrics(run.request);
-    run.inputs = run.files.distorted;
+    if (scored.range) scored.range->options = run.compared();
+    run.inputs.assign(distorted, distorted + count);
     run.inputs.push_back(run.files.reference);
     made = new isobit_report{std::make_shared<Report>(std::move(scored), run)};
   });

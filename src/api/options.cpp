@@ -10,6 +10,7 @@
 #include "api/boundary.h"
 #include "api/value.h"
 #include "base/printable.h"
+#include "score/programs.h"
 
 namespace isobit::library {
 namespace {
@@ -53,6 +54,9 @@ struct Row {
   Scope scope;
   const char* help;
   void (*set)(Options&, const Value&);
+  // If given, ranges merge only where they agree on the option, and this is what they record when it is
+  // unset.
+  const char* unset = nullptr;
 };
 
 constexpr uint32_t kValue = ISOBIT_OPTION_VALUE;
@@ -66,7 +70,7 @@ constexpr auto kRows = std::to_array<Row>({
      "repeated",
      [](Options& o, const Value& v) { o.request.models.push_back(v.text); }},
     {"metric", kList, "TEXT", kAny, "A metric, with any options: psnr, adm=adm_csf_mode=2. May be repeated",
-     [](Options& o, const Value& v) { o.request.metrics.push_back(v.text); }},
+     [](Options& o, const Value& v) { o.request.metrics.push_back(v.text); }, ""},
     {"fail-under", kList, "TEXT", kAny,
      "Exit with 1 if an encode is under this, as in vmaf.mean=93, or is incomplete. May be repeated",
      [](Options& o, const Value& v) { o.gate.thresholds.emplace_back(v.text); }},
@@ -86,7 +90,7 @@ constexpr auto kRows = std::to_array<Row>({
        o.files.placing.goal = v.choice({kTime, kEnergy});
      }},
     {"place", kList, "TEXT", kAny, "STEP=FABRIC runs one step there, as in psnr=cpu. May be repeated",
-     [](Options& o, const Value& v) { o.files.placing.place(v.text); }},
+     [](Options& o, const Value& v) { score::place(o.files.placing, v.text); }},
     {"costs", kValue, "TEXT", kAny, "A table of costs for auto to follow, in place of the one that is kept",
      [](Options& o, const Value& v) { o.files.placing.costs = v.text; }},
     {"explain", kFlag, "", kAny, "Report where each step was placed, with its predicted costs",
@@ -108,35 +112,38 @@ constexpr auto kRows = std::to_array<Row>({
     {"no-seek", kFlag, "", kFiles, "Reach --frames by decoding from the start",
      [](Options& o, const Value& v) { o.files.seeks = !v.flag(); }},
     {"pair", kValue, "auto|order|time|distorted", kFiles,
-     "Pair frames in order, by time, or by time for the encode's frames only. By default, in order while the "
+     "Pair frames in order, by time, or by time for the encode's frames only. By default, in order while "
+     "the "
      "times agree",
      [](Options& o, const Value& v) {
        using enum score::Pairing;
        o.files.pairing = v.choice({kAuto, kOrder, kTime, kDistorted});
-     }},
+     },
+     "auto"},
     {"offset", kValue, "TEXT", kFiles,
-     "N pairs reference frame n with the encode's frame n + N; auto finds N from the pictures", set_offset},
+     "N pairs reference frame n with the encode's frame n + N; auto finds N from the pictures", set_offset,
+     "0"},
     {"subsample", kValue, "N", kAny, "Score one frame in N",
-     [](Options& o, const Value& v) { o.files.subsample = v.integer(1, kMaxFrameCount); }},
-    {"scale", kValue, "TEXT", kFiles, "WIDTHxHEIGHT scales both videos to that size", set_scale},
+     [](Options& o, const Value& v) { o.files.subsample = v.integer(1, kMaxFrameCount); }, "1"},
+    {"scale", kValue, "TEXT", kFiles, "WIDTHxHEIGHT scales both videos to that size", set_scale, ""},
     {"crop", kFlag, "", kFiles, "Where aspect ratios differ, score the middle that both have",
-     [](Options& o, const Value& v) { o.crop = v.flag(); }},
+     [](Options& o, const Value& v) { o.crop = v.flag(); }, "off"},
     {"stretch", kFlag, "", kAny, "Where aspect ratios differ, stretch the encode",
-     [](Options& o, const Value& v) { o.stretch = v.flag(); }},
+     [](Options& o, const Value& v) { o.stretch = v.flag(); }, "off"},
     {"strict", kFlag, "", kAny, "Refuse every conversion",
-     [](Options& o, const Value& v) { o.files.conform.strict = v.flag(); }},
+     [](Options& o, const Value& v) { o.files.conform.strict = v.flag(); }, "off"},
     {"allow-damage", kFlag, "", kFiles, "Score a truncated or damaged file, and count its faults",
-     [](Options& o, const Value& v) { o.files.allow_damage = v.flag(); }},
+     [](Options& o, const Value& v) { o.files.allow_damage = v.flag(); }, "off"},
     {"no-film-grain", kFlag, "", kFiles, "Decode AV1 without its film grain",
-     [](Options& o, const Value& v) { o.files.film_grain = !v.flag(); }},
+     [](Options& o, const Value& v) { o.files.film_grain = !v.flag(); }, "off"},
     {"width", kValue, "N", kFiles, "Raw YUV: the width",
-     [](Options& o, const Value& v) { o.files.raw.width = v.integer(1, kMaxDimension); }},
+     [](Options& o, const Value& v) { o.files.raw.width = v.integer(1, kMaxDimension); }, ""},
     {"height", kValue, "N", kFiles, "Raw YUV: the height",
-     [](Options& o, const Value& v) { o.files.raw.height = v.integer(1, kMaxDimension); }},
+     [](Options& o, const Value& v) { o.files.raw.height = v.integer(1, kMaxDimension); }, ""},
     {"pixel-format", kValue, "TEXT", kFiles, "Raw YUV: 400, 420 (the default), 422, 444 or an FFmpeg name",
-     [](Options& o, const Value& v) { o.files.raw.pixel_format = v.text; }},
+     [](Options& o, const Value& v) { o.files.raw.pixel_format = v.text; }, "420"},
     {"bit-depth", kValue, "N", kFiles, "Raw YUV: 8 (the default) to 16",
-     [](Options& o, const Value& v) { o.files.raw.depth = v.integer(8, 16); }},
+     [](Options& o, const Value& v) { o.files.raw.depth = v.integer(8, 16); }, "8"},
 });
 
 void set(Options& options, std::string name, const char* text) {
@@ -146,6 +153,10 @@ void set(Options& options, std::string name, const char* text) {
   if (text == nullptr && row->kind == kFlag) text = "true";
   if (text == nullptr || *text == '\0') throw UsageError("--{} is empty", name);
   row->set(options, {row->name, row->shown, text});
+  std::string& given = options.given[row->name];
+  if (row->kind == kList) given += (given.empty() ? "" : " --" + name + ' ') + text;
+  if (row->kind == kFlag) given = Value{row->name, row->shown, text}.flag() ? "on" : "off";
+  if (row->kind == kValue) given = text;
   if (row->scope == kFiles) options.for_files.insert(row->name);
 }
 
@@ -177,6 +188,16 @@ metrics::Suite Options::make_suite() const {
                      threshold.series(), fmt::join(statistics, ", "));
   }
   return suite;
+}
+
+std::map<std::string, std::string> Options::compared() const {
+  std::map<std::string, std::string> values;
+  for (const Row& row : kRows) {
+    if (row.unset != nullptr)
+      values[fmt::format("--{}", row.name)] = given.contains(row.name) ? given.at(row.name) : row.unset;
+  }
+  if (request.models.empty() && request.metrics.empty()) values["--metric"] = "psnr";
+  return values;
 }
 
 void Options::notify(const std::string& text) const {

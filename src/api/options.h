@@ -1,6 +1,7 @@
 // The options of a run. options.cpp has the one table that names, explains and parses them.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -20,6 +21,8 @@ struct Options {
 
   // Gives its notices, and refuses a threshold that it could not check.
   metrics::Suite make_suite() const;
+  // Those whose values must be the same in ranges that are merged, by their flags.
+  std::map<std::string, std::string> compared() const;
   void notify(const std::string& text) const;
 
   // Without the paths. Its `notice` and `progress` call the caller's.
@@ -30,6 +33,7 @@ struct Options {
   bool force = false;
   bool crop = false;
   bool stretch = false;
+  std::map<std::string_view, std::string> given;  // By name, as a range records them.
   // The names of those that were set and that concern only files.
   std::set<std::string_view> for_files;
 };

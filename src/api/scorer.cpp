@@ -7,26 +7,26 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "plan/placer.h"
-
 namespace isobit::library {
 namespace {
 
 constexpr uint32_t kMostVideos = 1024;
 
 // A scorer that is made on a device runs there, but for the steps that --place names.
-std::unique_ptr<plan::Session> make_session(const Device* device, const Options& options, ThreadPool& pool) {
-  const engine::FabricName& named = options.files.fabric;
-  const plan::Preferences& placing = options.files.placing;
-  if (device == nullptr) return std::make_unique<plan::Session>(named, placing, pool);
+score::RunOptions on_device(const Device* device, score::RunOptions options) {
+  const engine::FabricName& named = options.fabric;
+  const plan::Preferences& placing = options.placing;
+  if (device == nullptr) return options;
+
   if (named.kind != "auto" && !device->id().starts_with(named.kind))
     throw UsageError("--fabric {}: the scorer is made on {}", named.kind, device->id());
   for (const auto& [step, name] : placing.places) {
     if (name.kind == "auto" || (name.is_device() && name.id() != device->id()))
       throw UsageError("--place {}={}: the scorer is made on {}", step, name.id(), device->id());
   }
-  return std::make_unique<plan::Session>(engine::FabricName::parse(device->id()),
-                                         device->gpu() ? placing.with(device->gpu()) : placing, pool);
+  options.fabric = engine::FabricName::parse(device->id());
+  options.placing.device = device->gpu();
+  return options;
 }
 
 Options for_frames(Options options) {
@@ -51,26 +51,43 @@ Scorer::Scorer(std::shared_ptr<Device> device, Options options, const isobit_sco
       format_(within("the scorer", [&] { return format_of(desc.format); })),
       frame_rate_(rate_of(desc)),
       suite_(options_.make_suite().for_video(format_, frame_rate_)),
-      pool_(options_.files.threads),
       reference_("reference", desc.format, device_.get(), options_) {
   if (desc.videos > kMostVideos) throw InputError("videos: {} is more than {}", desc.videos, kMostVideos);
   for (uint32_t video = 0; video < std::max(desc.videos, 1U); ++video)
     videos_.emplace_back(fmt::format("video {}", video), desc.format, device_.get(), options_);
-  suite_.check(format_, "the scorer");
-  session_ = make_session(device_.get(), options_, pool_);
-  plan::Placer placer(*session_,
-                      {.kernels = score::kernels_of(suite_),
-                       .parts = {{format_, static_cast<int>(videos_.size())}},
-                       .subsample = options_.files.subsample},
-                      pool_);
-  scorer_ = std::make_unique<score::Scorer>(suite_, format_, videos_.size(), placer.start().front(), pool_);
-  for (const std::string& notice : session_->take_notices()) options_.notify(notice);
-  for (const std::string& choice : suite_.choices()) options_.notify(choice);
+  run_.emplace(on_device(device_.get(), options_.files));
+  start(std::vector(videos_.size(), suite_));
+  series_ = names_of(scorer_->collector(0).peek(0, 0, run_->threads()), &metrics::Series::name);
+}
 
-  const engine::Engine& engine = scorer_->engine();
-  most_held_ = static_cast<uint32_t>(engine.most_frames_held());
-  flushed_held_ = std::max(engine.history(), engine.distorted_history());
-  series_ = names_of(scorer_->collector(0).peek(0, 0, pool_), &metrics::Series::name);
+void Scorer::start(const std::vector<metrics::Suite>& suites) {
+  for (const metrics::Suite& suite : suites_ = suites) suite.check("the scorer");
+  run_->clear();
+  scorer_ = &run_->add(suites);
+  run_->start();
+  for (const score::View& view : scorer_->views()) {
+    const engine::Engine& engine = view.engine();
+    most_held_ = std::max(most_held_, static_cast<uint32_t>(engine.most_frames_held()));
+    flushed_held_ = std::max<uint64_t>(flushed_held_, std::max(engine.history(), engine.distorted_history()));
+  }
+}
+
+// Only the first frames show each video's own format, on which a form or an option may depend.
+void Scorer::fit_to_first_frames() {
+  std::vector<metrics::Suite> suites;
+  for (const Feed& feed : videos_) {
+    const Format& own = feed.frames() > 0 ? feed.info().format : format_;
+    suites.push_back(suite_.for_pair({reference_.info().format, own, format_, frame_rate_}));
+  }
+  const auto differs = [&](const metrics::Suite& suite) {
+    return suite.forms() != suite_.forms() || suite.kernels() != suite_.kernels();
+  };
+  if (std::ranges::any_of(suites, differs)) start(suites);
+}
+
+void Scorer::stop() {
+  scorer_ = nullptr;
+  run_.reset();
 }
 
 isobit_scorer_info Scorer::describe() const {
@@ -85,7 +102,7 @@ void Scorer::advance(const Step& step) {
     step();
   } catch (...) {
     failure_ = std::current_exception();
-    scorer_.reset();
+    stop();
     throw;
   }
 }
@@ -108,9 +125,14 @@ void Scorer::add(const isobit_frame* reference, std::span<isobit_frame* const> d
             encodes[video].emplace(videos_[video].admit(distorted[video], &reference_))))
       ++host_frames;
   }
+  if (number == 0) fit_to_first_frames();
+  reference_.follow(source, suites_.front().forms());
+  for (size_t video = 0; video < videos_.size(); ++video) {
+    if (encodes[video]) videos_[video].follow(*encodes[video], suites_[video].forms());
+  }
   within(fmt::format("frame {} on {}", number, device_ ? device_->id() : "the host"),
-         [&] { scorer_->add(source, encodes, number % options_.files.subsample == 0); });
-  if (device_ && scorer_->engine().device()) device_->host_copies += host_frames;
+         [&] { scorer_->add(source, encodes, number); });
+  if (device_ && scorer_->device()) device_->host_copies += host_frames;
 }
 
 void Scorer::submit(const isobit_frame* reference, isobit_frame* const* distorted, size_t count) {
@@ -129,7 +151,7 @@ void Scorer::flush() {
   advance([&] { scorer_->drain(); });
 }
 
-score::Result Scorer::finish_video(score::Scorer& scorer, size_t video) const {
+score::Result Scorer::finish_video(size_t video) const {
   const Feed& feed = videos_[video];
   score::Result result;
   result.path = feed.name();
@@ -138,15 +160,13 @@ score::Result Scorer::finish_video(score::Scorer& scorer, size_t video) const {
     return result;
   }
   result.stream = feed.info();
-  result.agreement.target = format_;
-  result.scores = scorer.finish(video, 0, feed.frames());
+  result.agreement.target = suites_[video].lead_form();
+  result.scores = scorer_->finish(video);
   for (int64_t frame = 0; frame < feed.frames(); frame += options_.files.subsample) {
-    for (metrics::Series& series : result.scores.series)
-      series.values[result.frames.size()] = series.values[frame];
     result.frames.push_back(frame);
     if (frame_rate_ > 0) result.seconds.push_back(static_cast<double>(frame) / frame_rate_);
   }
-  for (metrics::Series& series : result.scores.series) series.values.resize(result.frames.size());
+
   for (const std::string& step : reference_.conversions()) result.conversions.push_back("reference " + step);
   append(result.conversions, feed.conversions());
   result.extent = {.frame_rate = frame_rate_,
@@ -159,22 +179,16 @@ score::Result Scorer::finish_video(score::Scorer& scorer, size_t video) const {
   return result;
 }
 
-score::Report Scorer::make_report(score::Scorer& scorer) const {
+score::Report Scorer::make_report() {
   if (reference_.frames() == 0) throw UsageError("no frame was submitted");
   score::Report report;
   report.reference_path = reference_.name();
   report.reference = reference_.info();
   report.reference.frame_rate = frame_rate_;
   report.models = suite_.models();
-  report.headline = suite_.headline(format_);
-  for (size_t video = 0; video < videos_.size(); ++video)
-    report.results.push_back(finish_video(scorer, video));
-  const engine::Engine& engine = scorer.engine();
-  for (const auto& [step, fabrics] : engine.steps())
-    report.run.steps[step] = fmt::format("{}", fmt::join(fabrics, "+"));
-  report.run.fallbacks = engine.fallbacks();
-  report.run.account = session_->close();
-  report.run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  report.headline = suite_.headline();
+  for (size_t video = 0; video < videos_.size(); ++video) report.results.push_back(finish_video(video));
+  report.run = run_->finish();
   return report;
 }
 
@@ -183,9 +197,8 @@ std::shared_ptr<Report> Scorer::finish() {
                               std::span<const int64_t>) -> std::vector<std::array<Frame, 2>> {
     throw InputError("the frames were the caller's, and are gone");
   };
-  advance([&] { report_ = std::make_shared<Report>(make_report(*scorer_), options_, no_pictures); });
-  scorer_.reset();
-  session_.reset();
+  advance([&] { report_ = std::make_shared<Report>(make_report(), options_, no_pictures); });
+  stop();
   return report_;
 }
 
@@ -208,7 +221,7 @@ std::optional<double> Scorer::score(uint32_t video, uint64_t frame, const std::s
   }
   if (report_) return report_->series(video, series).values[frame / step];
   if (peek_.series.empty() || peek_.video != video || peek_.frame != frame)
-    peek_ = {video, frame, scorer_->collector(video).peek(frame, frame + 1, pool_)};
+    peek_ = {video, frame, scorer_->collector(video).peek(frame, frame + 1, run_->threads())};
   return peek_.series[name - series_.strings().begin()].values.front();
 }
 

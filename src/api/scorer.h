@@ -1,7 +1,6 @@
 // Scores the caller's frames as they arrive.
 #pragma once
 
-#include <chrono>
 #include <exception>
 #include <memory>
 #include <optional>
@@ -13,7 +12,7 @@
 
 #include "api/feed.h"
 #include "api/report.h"
-#include "score/scorer.h"
+#include "score/run.h"
 
 namespace isobit::library {
 
@@ -45,21 +44,24 @@ class Scorer {
   // Runs a step of a run that has not ended. If the step throws, the run has failed.
   template <class Step>
   void advance(const Step& step);
+  void start(const std::vector<metrics::Suite>& suites);
+  void fit_to_first_frames();
+  void stop();
   void add(const isobit_frame* reference, std::span<isobit_frame* const> distorted);
   Feed& feed_of(uint32_t video);
-  score::Result finish_video(score::Scorer& scorer, size_t video) const;
-  score::Report make_report(score::Scorer& scorer) const;
+  score::Result finish_video(size_t video) const;
+  score::Report make_report();
 
   std::shared_ptr<Device> device_;
   Options options_;
   Format format_;
   double frame_rate_;
   metrics::Suite suite_;
-  ThreadPool pool_;
   Feed reference_;
   std::vector<Feed> videos_;
-  std::unique_ptr<plan::Session> session_;
-  std::unique_ptr<score::Scorer> scorer_;  // Until the run ends, with a report or a failure.
+  std::vector<metrics::Suite> suites_;  // By video.
+  std::optional<score::Run> run_;
+  score::Scorer* scorer_ = nullptr;  // Until the run ends, with a report or a failure.
   std::shared_ptr<Report> report_;
   std::exception_ptr failure_;
 
@@ -67,7 +69,6 @@ class Scorer {
   uint32_t most_held_ = 0;
   uint64_t flushed_held_ = 0;
   Peek peek_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace isobit::library

@@ -1,5 +1,6 @@
 #include "base/thread_pool.h"
 
+#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -68,6 +69,8 @@ int available_cores() {
   }
   return static_cast<int>(std::max(cores, 1L));
 }
+
+void in_child_of_fork(void (*call)()) { ::pthread_atfork(nullptr, nullptr, call); }
 
 ThreadPool::ThreadPool(int threads) {
   if (threads == 0) threads = available_cores();

@@ -14,6 +14,9 @@ namespace isobit {
 // The cores that this process may use: its affinity mask, capped by its control group's quota.
 int available_cores();
 
+// Has the child of every later fork call this first. A fork copies no thread but its caller.
+void in_child_of_fork(void (*call)());
+
 // Worker threads that take tasks first in, first out. The destructor finishes the queued tasks.
 class ThreadPool {
  public:

@@ -18,8 +18,9 @@ report::Row describe(const fabric::Probe& probe, ThreadPool& pool) {
   // Software takes long to qualify, and does so only when it is asked for.
   if (info.is_software) return {probe.id, "software", details};
   const metrics::Suite suite({});
-  const engine::Placement placement =
-      engine::place_on(probe.device, score::kernels_of(suite), {1920, 1080}, pool);
+  engine::KernelList kernels;
+  for (const auto& kernel : suite.kernels()) kernels.push_back(kernel.get());
+  const engine::Placement placement = engine::place_on(probe.device, kernels, {1920, 1080}, pool);
   if (!probe.same_as.empty()) details += "; the same GPU as " + probe.same_as;
   for (const std::string& fallback : placement.fallbacks) details += "; " + fallback;
   return {probe.id,

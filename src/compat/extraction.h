@@ -3,14 +3,15 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <set>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "compat/log.h"
 #include "compat/request.h"
-#include "score/scorer.h"
+#include "metrics/registry.h"
+#include "score/run.h"
 
 namespace isobit::compat {
 
@@ -19,9 +20,9 @@ metrics::Suite suite_of(std::span<const Request> requests);
 
 class Extraction {
  public:
-  // The placement is of kernels_of(suite). The threads and the log must outlive it.
-  Extraction(std::span<const Request> requests, const metrics::Suite& suite, const Format& format,
-             engine::Placement placement, ThreadPool& threads, Log& log);
+  // The suite is fitted to the videos. The log must outlive it. `frames` is 0 when the length is unknown.
+  Extraction(std::span<const Request> requests, const metrics::Suite& suite, const score::RunOptions& options,
+             int64_t frames, Log& log);
 
   const score::Scorer& scorer() const { return scorer_; }
 
@@ -33,18 +34,18 @@ class Extraction {
   void finish();
 
  private:
-  // The series start at the added frame `first`.
+  // The series start at the scored frame `first`.
   void record(std::vector<metrics::Series> columns, size_t first);
   void report_fallbacks();
 
   Log& log_;
-  ThreadPool& threads_;
-  std::set<std::string> unbounded_;  // The series in which libvmaf gives a perfect copy infinite decibels.
-  double perfect_;                   // What isobit gives it.
-  std::vector<uint32_t> frames_;
+  std::map<std::string, metrics::Feature> features_;  // By series.
+  double cap_;
+  std::vector<uint32_t> frames_;  // The scored ones.
   size_t logged_ = 0;
   size_t fallbacks_reported_ = 0;
-  score::Scorer scorer_;
+  score::Run run_;
+  score::Scorer& scorer_;
 };
 
 }  // namespace isobit::compat

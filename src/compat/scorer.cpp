@@ -1,6 +1,7 @@
 #include "compat/scorer.h"
 
 #include <algorithm>
+#include <climits>
 #include <cstdlib>
 #include <utility>
 
@@ -10,7 +11,6 @@
 #include "compat/names.h"
 #include "compat/prediction.h"
 #include "metrics/text.h"
-#include "plan/placer.h"
 
 namespace isobit::compat {
 
@@ -31,7 +31,8 @@ engine::FabricName choose_fabric(const Settings& settings) {
 
 Scorer::Scorer(const Settings& settings)
     : fabric_(choose_fabric(settings)),
-      threads_(static_cast<int>(std::min<uint32_t>(settings.threads, available_cores()))),
+      threads_(plan::Context::shared().threads(
+          static_cast<int>(std::min<uint32_t>(settings.threads, available_cores())))),
       log_{.subsample = std::max(settings.subsample, 1U)} {}
 
 Scorer::~Scorer() = default;
@@ -58,11 +59,7 @@ void Scorer::use_model(const Model& model) {
   model_names_.push_back(model.name());
 }
 
-bool Scorer::reads_chroma() const {
-  if (requests_.empty()) return false;
-  const metrics::Suite suite = suite_of(requests_);
-  return std::ranges::any_of(suite.kernels(), [](const auto& kernel) { return kernel->needs().chroma; });
-}
+bool Scorer::reads_chroma() const { return !requests_.empty() && suite_of(requests_).reads_chroma(); }
 
 void Scorer::use_device(std::shared_ptr<fabric::Device> device) {
   if (format_ || device_) throw UsageError("the device has already been chosen");
@@ -72,16 +69,17 @@ void Scorer::use_device(std::shared_ptr<fabric::Device> device) {
 void Scorer::start(const Format& format, const std::string& subject, int64_t frames) {
   require_open();
   if (!requests_.empty()) {
-    const metrics::Suite suite = suite_of(requests_);
-    suite.check(format, subject);
+    const metrics::Suite suite = suite_of(requests_).for_video(format);
+    suite.check(subject);
     for (const std::string& name : model_names_) {
       if (suite.may_report(name)) throw UsageError("a model cannot be named {}, as a feature is", name);
     }
-    const engine::KernelList kernels = score::kernels_of(suite);
-    engine::Placement placement = device_ ? engine::place_on(device_, kernels, format, threads_)
-                                          : plan::place(fabric_, kernels, format, threads_, frames);
-    extraction_ =
-        std::make_unique<Extraction>(requests_, suite, format, std::move(placement), threads_, log_);
+    const score::RunOptions options = {
+        .fabric = device_ ? engine::FabricName::parse(device_->info().id) : fabric_,
+        .placing = {.device = device_},
+        .threads = threads_.size(),
+        .subsample = static_cast<int>(std::min<uint32_t>(log_.subsample, INT_MAX))};
+    extraction_ = std::make_unique<Extraction>(requests_, suite, options, frames, log_);
   }
   format_ = format;
   log_.width = format.width;
@@ -94,7 +92,7 @@ FramePool Scorer::make_frame_pool(const Format& format) const {
 }
 
 std::string Scorer::describe_fabric() const {
-  const fabric::Device* device = extraction_ ? extraction_->scorer().engine().device().get() : nullptr;
+  const fabric::Device* device = extraction_ ? extraction_->scorer().device().get() : nullptr;
   if (device != nullptr) return fmt::format("{} ({})", device->info().id, device->info().name);
   return fabric_.kind == "reference" ? "reference" : "cpu";
 }

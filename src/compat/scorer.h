@@ -73,7 +73,7 @@ class Scorer {
   std::string describe_fabric() const;
   ThreadPool& threads() { return threads_; }
 
-  // After start(). Frame numbers ascend. A frame of another depth is shifted to the session's.
+  // After start(). Frame numbers ascend. A frame of another depth is shifted to the scorer's.
   void read(const engine::AnyFrame& reference, const engine::AnyFrame& distorted, uint32_t frame);
   void finish();
 
@@ -97,7 +97,7 @@ class Scorer {
   std::vector<uint32_t> frames_of(Range range);
 
   engine::FabricName fabric_;
-  ThreadPool threads_;
+  ThreadPool& threads_;
   std::shared_ptr<fabric::Device> device_;
   std::vector<Request> requests_;
   std::vector<std::string> model_names_;

@@ -8,6 +8,12 @@ namespace isobit::engine {
 
 using kernels::BufferId;
 
+KernelList kernels_of(std::span<const Pass> passes) {
+  KernelList kernels(passes.size());
+  std::ranges::transform(passes, kernels.begin(), &Pass::kernel);
+  return kernels;
+}
+
 kernels::BatchShape shape_for(const KernelList& kernels, const Format& format, int frames, int videos) {
   kernels::BatchShape shape{.format = format, .frames = frames, .videos = videos};
   for (const kernels::Kernel* kernel : kernels) {
@@ -47,20 +53,21 @@ int batch_frames(const fabric::DeviceInfo& device, const KernelList& kernels, ke
   return shape.frames;
 }
 
-Channel::Channel(fabric::Device& device, const KernelList& kernels, const kernels::BatchShape& capacity,
+Channel::Channel(fabric::Device& device, const std::vector<Pass>& passes, const kernels::BatchShape& capacity,
                  ThreadPool& pool, Tunings tunings)
     : tunings_(std::move(tunings)),
       shape_(capacity),
       loader_(device, capacity, pool),
       queue_(device.make_queue()) {
-  tunings_.resize(kernels.size());
-  for (const kernels::Kernel* kernel : kernels) {
+  tunings_.resize(passes.size());
+  for (const Pass& pass : passes) {
     const std::shared_ptr<fabric::Device>& tuning = tunings_[steps_.size()];
-    Step& step = steps_.emplace_back(Step{kernel, tuning ? tuning.get() : &device, {}, {}});
+    Step& step = steps_.emplace_back(Step{pass, tuning ? tuning.get() : &device, {}, {}});
     step.sums = allocate_transfer(device, 8 * words(step));
     step.buffers.push_back(allocate_buffer(device, 8 * words(step)));
-    kernels::Schedule schedule(capacity, step.tuning->info().limits);
-    kernel->wave(schedule);
+    kernels::Schedule schedule(capacity, step.tuning->info().limits,
+                               pass.video ? std::optional(0) : std::nullopt);
+    pass.kernel->wave(schedule);
     for (const kernels::Schedule::OwnBuffer& own : schedule.own_buffers()) {
       step.buffers.push_back(allocate_buffer(device, own.size));
       if (!own.contents.empty()) queue_->upload(*step.buffers.back(), 0, own.contents);
@@ -71,6 +78,7 @@ Channel::Channel(fabric::Device& device, const KernelList& kernels, const kernel
 void Channel::load(std::span<const Job> jobs) {
   shape_.frames = static_cast<int>(jobs.size());
   shape_.videos = static_cast<int>(jobs.front().distorted.size());
+  for (Step& step : steps_) step.only = step.pass.place_in(jobs.front());
   loader_.load(*queue_, jobs);
 }
 
@@ -79,8 +87,8 @@ void Channel::launch_step(const Step& step) {
   for (const auto& buffer : step.buffers) by_id.push_back(buffer.get());
   const fabric::Buffer& sums = *by_id[static_cast<size_t>(BufferId::kSums)];
 
-  kernels::Schedule schedule(shape_, step.tuning->info().limits);
-  step.kernel->wave(schedule);
+  kernels::Schedule schedule(shape_, step.tuning->info().limits, step.only);
+  step.pass.kernel->wave(schedule);
   queue_->clear(sums);
   for (size_t i = 0; i < schedule.own_buffers().size(); ++i) {
     if (schedule.own_buffers()[i].zeroed) queue_->clear(*by_id[static_cast<size_t>(BufferId::kFirstOwn) + i]);
@@ -90,7 +98,9 @@ void Channel::launch_step(const Step& step) {
 }
 
 void Channel::launch() {
-  for (const Step& step : steps_) launch_step(step);
+  for (const Step& step : steps_) {
+    if (step.only < shape_.videos) launch_step(step);
+  }
   queue_->flush();
 }
 

@@ -16,13 +16,15 @@ namespace isobit::engine {
 
 using KernelList = std::vector<const kernels::Kernel*>;
 
-// For each kernel, the device as its variant sees it. A view that is null or missing is the device itself.
+// For each kernel, the device as its variant sees it. One that is null or missing is the device itself.
 using Tunings = std::vector<std::shared_ptr<fabric::Device>>;
 
 // One channel uploads while one computes and the host fills the third.
 inline constexpr size_t kChannels = 3;
 // Sixteen pairs of 1080p frames fill an H100 even at the coarsest scales.
 inline constexpr uint32_t kBatchPixels = 32 * 1920 * 1080;
+
+KernelList kernels_of(std::span<const Pass> passes);
 
 // The shape that holds what these kernels read.
 kernels::BatchShape shape_for(const KernelList& kernels, const Format& format, int frames, int videos);
@@ -39,7 +41,7 @@ int batch_frames(const fabric::DeviceInfo& device, const KernelList& kernels, ke
 class Channel {
  public:
   // The device, kernels and pool must outlive the channel.
-  Channel(fabric::Device& device, const KernelList& kernels, const kernels::BatchShape& capacity,
+  Channel(fabric::Device& device, const std::vector<Pass>& passes, const kernels::BatchShape& capacity,
           ThreadPool& pool, Tunings tunings = {});
 
   // Queues the frames of consecutive jobs that have equal counts of videos. They must live until wait(),
@@ -61,15 +63,16 @@ class Channel {
   using Buffers = std::vector<std::unique_ptr<fabric::Buffer>>;
 
   struct Step {
-    const kernels::Kernel* kernel;
+    Pass pass;
     fabric::Device* tuning;
     Buffers buffers;  // From BufferId::kSums on.
     Bytes sums;
+    std::optional<int> only = {};  // The place of its video in what was loaded.
   };
 
   void launch_step(const Step& step);
   size_t words(const Step& step) const {
-    return shape_.frames * step.kernel->total_words(shape_.format, shape_.videos);
+    return shape_.frames * step.pass.words(shape_.format, shape_.videos);
   }
 
   Tunings tunings_;

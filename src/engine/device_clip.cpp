@@ -6,7 +6,7 @@ namespace isobit::engine {
 
 DeviceClip::DeviceClip(fabric::Device& device, const kernels::Kernel& kernel, const kernels::Clip& clip,
                        ThreadPool& pool, std::optional<size_t> padding)
-    : channel_(device, {&kernel},
+    : channel_(device, {{&kernel}},
                shape_for({&kernel}, clip.format(), static_cast<int>(clip.reference.size()),
                          static_cast<int>(clip.distorted.front().size())),
                pool) {

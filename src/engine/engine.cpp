@@ -11,24 +11,30 @@
 namespace isobit::engine {
 namespace {
 
-std::vector<Picture> pictures_of(std::span<const AnyFrame> frames) {
-  std::vector<Picture> pictures;
+void append_pictures(std::vector<Picture>& pictures, std::span<const AnyFrame> frames) {
   for (const AnyFrame& frame : frames) {
     const Frame* own = std::get_if<Frame>(&frame);
     pictures.push_back(
         (own != nullptr ? *own : std::get<std::shared_ptr<ForeignFrame>>(frame)->converted()).picture);
   }
-  return pictures;
 }
 
-void run_on_cpu(const kernels::Kernel& kernel, Place place, const Job& job, kernels::Sums sums) {
+void run_on_cpu(const Pass& pass, Place place, const Job& job, kernels::Sums sums) {
+  const kernels::Kernel& kernel = *pass.kernel;
   const kernels::Needs needs = kernel.needs();
-  const std::vector<Picture> reference = pictures_of({&job.reference, 1});
-  const std::vector<Picture> earlier = pictures_of(std::span(job.earlier).first(needs.history));
-  const std::vector<Picture> distorted =
-      needs.distorted ? pictures_of(job.distorted) : std::vector<Picture>();
-  const std::vector<Picture> earlier_distorted =
-      pictures_of(std::span(job.earlier_distorted).first(needs.distorted_history * job.distorted.size()));
+  std::vector<Picture> reference;
+  std::vector<Picture> earlier;
+  std::vector<Picture> distorted;
+  std::vector<Picture> earlier_distorted;
+  append_pictures(reference, {&job.reference, 1});
+  append_pictures(earlier, std::span(job.earlier).first(needs.history));
+  const size_t videos = job.distorted.size();
+  const size_t first = pass.place_in(job).value_or(0);
+  const size_t count = pass.video ? 1 : videos;
+  if (needs.distorted) append_pictures(distorted, std::span(job.distorted).subspan(first, count));
+  for (int back = 0; back < needs.distorted_history; ++back)
+    append_pictures(earlier_distorted,
+                    std::span(job.earlier_distorted).subspan(back * videos + first, count));
   const kernels::Inputs inputs{reference.front(), earlier, distorted, earlier_distorted};
   if (place == Place::kReference) return kernel.reference(inputs, sums);
   thread_local Scratch scratch;
@@ -60,10 +66,10 @@ Engine::Batch::~Batch() {
   }
 }
 
-Engine::Engine(KernelList kernels, std::vector<bool> every_frame, const Format& format, int videos,
-               Placement placement, ThreadPool& pool, Sink sink)
-    : kernels_(std::move(kernels)),
-      every_frame_(std::move(every_frame)),
+Engine::Engine(std::vector<Pass> passes, const Format& format, int videos, Placement placement,
+               ThreadPool& pool, Sink sink)
+    : passes_(std::move(passes)),
+      kernels_(kernels_of(passes_)),
       placement_(std::move(placement)),
       pool_(pool),
       sink_(std::move(sink)),
@@ -210,7 +216,7 @@ bool Engine::has_finished(Batch& batch) {
 }
 
 kernels::Sums Engine::sums_of(Batch& batch, size_t kernel, size_t job) const {
-  const size_t words = kernels_[kernel]->total_words(shape_.format, batch.videos);
+  const size_t words = passes_[kernel].words(shape_.format, batch.videos);
   return kernels::Sums(batch.sums[kernel]).subspan(job * words, words);
 }
 
@@ -223,8 +229,8 @@ void Engine::start_batch() {
   batch.videos = batch.jobs.front().distorted.size();
   batch.converts = any_frame(batch.jobs, conversion_of);
   batch.places = placement_.places;
-  for (const kernels::Kernel* kernel : kernels_)
-    batch.sums.emplace_back(batch.jobs.size() * kernel->total_words(shape_.format, batch.videos));
+  for (const Pass& pass : passes_)
+    batch.sums.emplace_back(batch.jobs.size() * pass.words(shape_.format, batch.videos));
   for (size_t kernel = 0; kernel < kernels_.size(); ++kernel) {
     if (batch.places[kernel] != Place::kDevice) start_on_cpu(batch, kernel);
   }
@@ -252,24 +258,24 @@ void Engine::take_back_newest() {
 
 void Engine::start_on_cpu(Batch& batch, size_t kernel) {
   for (size_t job = 0; job < batch.jobs.size(); ++job) {
-    if (!batch.jobs[job].scored && !every_frame_[kernel]) continue;
-    batch.tasks.push_back(
-        pool_.submit([body = kernels_[kernel], place = batch.places[kernel], frames = &batch.jobs[job],
-                      sums = sums_of(batch, kernel, job), spent = &batch.cpu_nanoseconds] {
-          const auto start = std::chrono::steady_clock::now();
-          run_on_cpu(*body, place, *frames, sums);
-          *spent += std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
-        }));
+    const Pass& pass = passes_[kernel];
+    if (!pass.serves(batch.jobs[job]) || !(batch.jobs[job].scored || pass.every_frame)) continue;
+    batch.tasks.push_back(pool_.submit([&pass, place = batch.places[kernel], frames = &batch.jobs[job],
+                                        sums = sums_of(batch, kernel, job), spent = &batch.cpu_nanoseconds] {
+      const auto start = std::chrono::steady_clock::now();
+      run_on_cpu(pass, place, *frames, sums);
+      *spent += std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
+    }));
   }
 }
 
 void Engine::start_on_device(Batch& batch) {
   if (idle_channels_.empty()) {
-    KernelList placed;
+    std::vector<Pass> placed;
     Tunings tunings;
     for (size_t kernel = 0; kernel < kernels_.size(); ++kernel) {
       if (batch.places[kernel] != Place::kDevice) continue;
-      placed.push_back(kernels_[kernel]);
+      placed.push_back(passes_[kernel]);
       tunings.push_back(placement_.tunings[kernel]);
     }
     idle_channels_.push_back(std::make_unique<Channel>(*device(), placed, shape_, pool_, std::move(tunings)));
@@ -292,6 +298,7 @@ void Engine::collect_from_device(Batch& batch) {
 
 void Engine::abandon_device(const std::string& reason) {
   const std::string failure = fmt::format("{} failed: {}", device()->info().id, reason);
+  lost_device_ = true;
   if (took_device_frames_) {
     failure_ = failure;
     gathering_.clear();

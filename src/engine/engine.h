@@ -29,19 +29,20 @@ struct CpuTime {
 // device kernels take a channel. If the device fails, the CPU redoes its unfinished work and takes the rest.
 class Engine {
  public:
-  // Gets each job's Sums for every kernel, in the order of submission, inside submit(), poll(), flush() or
+  // Gets each job's Sums for every pass, in the order of submission, inside submit(), poll(), flush() or
   // drain().
   using Sink = std::function<void(std::span<const kernels::Sums>)>;
 
   // No job has more than `videos` distorted frames. The kernels and the pool must outlive the engine.
-  // `every_frame` says of each kernel whether it runs on the jobs that are not scored too.
-  Engine(KernelList kernels, std::vector<bool> every_frame, const Format& format, int videos,
-         Placement placement, ThreadPool& pool, Sink sink);
+
+  Engine(std::vector<Pass> passes, const Format& format, int videos, Placement placement, ThreadPool& pool,
+         Sink sink);
 
   // How many earlier frames each job must hold.
   int history() const { return shape_.history; }
   int distorted_history() const { return shape_.distorted_history; }
-  bool runs_on_every_frame(size_t kernel) const { return every_frame_[kernel]; }
+
+  const Placement& placement() const { return placement_; }
   // Null when everything runs on the CPU.
   const std::shared_ptr<fabric::Device>& device() const { return placement_.device; }
 
@@ -72,6 +73,7 @@ class Engine {
   void hold_at_most(size_t bytes);
   // Drains, and gives later jobs to a device. There must be none in use. It raises most_frames_held().
   void move_to(Placement placement);
+  bool lost_device() const { return lost_device_; }
   const CpuTime& cpu_time() const { return cpu_time_; }
 
   // How many device frames it has copied through the host.
@@ -115,8 +117,8 @@ class Engine {
   void retire_oldest();
   kernels::Sums sums_of(Batch& batch, size_t kernel, size_t job) const;
 
-  KernelList kernels_;
-  std::vector<bool> every_frame_;
+  std::vector<Pass> passes_;
+  KernelList kernels_;  // Those of the passes.
   Placement placement_;
   ThreadPool& pool_;
   Sink sink_;
@@ -128,6 +130,7 @@ class Engine {
   // By layout and depth: why the device may not unpack it.
   std::map<std::pair<kernels::PixelLayout, int>, std::optional<std::string>> ingest_verdicts_;
   bool took_device_frames_ = false;
+  bool lost_device_ = false;
   std::optional<std::string> failure_;
   std::optional<FramePool> downloads_;
   size_t host_copies_ = 0;

@@ -1,7 +1,9 @@
 // The frames of one instant, wherever they are.
 #pragma once
 
+#include <algorithm>
 #include <memory>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -27,6 +29,26 @@ struct Job {
   std::vector<AnyFrame> earlier_distorted{};
   // If false, only the sums of kernels that see every frame are read, so the others may be skipped.
   bool scored = true;
+  // The number of each distorted frame's video. Only a Pass that serves one video needs them.
+  std::vector<int> videos{};
+};
+
+// A kernel as an engine runs it.
+struct Pass {
+  // Its video's place among the job's, if it has a video. That is past the end once the video has ended.
+  std::optional<int> place_in(const Job& job) const {
+    if (!video) return std::nullopt;
+    return std::ranges::find(job.videos, *video) - job.videos.begin();
+  }
+  bool serves(const Job& job) const { return place_in(job) < std::ssize(job.distorted); }
+  size_t words(const Format& format, size_t videos) const {
+    return kernel->total_words(format, video ? 1 : videos);
+  }
+
+  const kernels::Kernel* kernel;
+  bool every_frame = true;  // Whether it also runs on the jobs that are not scored.
+  std::optional<int> video =
+      {};  // If given, it serves that video alone, whose options differ from the others'.
 };
 
 // Visits every frame of a Job, which may be const.

@@ -76,13 +76,23 @@ void remember(const fs::path& file, bool passed) try {
 // A wrong result is remembered. An error, such as a device short of memory, may pass, and is not.
 std::optional<std::string> judge(const fabric::Device& device, const std::function<Programs()>& programs,
                                  const std::function<bool()>& trial) try {
-  const fs::path file = verdict_file(device, programs());
+  const Programs judged = programs();
+  std::string names;
+  for (const wave::Program* program : judged) names += program->name + ' ';
+  std::unique_lock lock(device.qualified.mutex);
+  if (device.qualified.programs.contains(names)) return std::nullopt;
+  lock.unlock();
+  const fs::path file = verdict_file(device, judged);
   std::optional<bool> passed = recall(file);
   if (!passed) {
     passed = trial();
     remember(file, *passed);
   }
-  if (*passed) return std::nullopt;
+  if (*passed) {
+    lock.lock();
+    device.qualified.programs.insert(names);
+    return std::nullopt;
+  }
   return fmt::format("its results differ from the reference's (delete {} to try again)", file.string());
 } catch (const DeviceError& error) {
   return error.what();

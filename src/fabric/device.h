@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
+#include <set>
 #include <span>
 #include <string>
 
@@ -76,6 +78,13 @@ class Queue {
 
 class Device {
  public:
+  // The sets of programs, by their names, that have given the reference's output since the device was opened.
+  struct Qualified {
+    std::mutex mutex;
+    std::set<std::string> programs;
+  };
+  mutable Qualified qualified;
+
   virtual ~Device() = default;
 
   virtual const DeviceInfo& info() const = 0;

@@ -43,7 +43,10 @@ Stack Schedule::reference(int plane, int back) const {
 }
 
 Stack Schedule::distorted(int plane, int back) const {
-  return frames_in(BufferId::kDistorted, plane, (shape_.distorted_history - back) * shape_.videos);
+  Stack stack = frames_in(BufferId::kDistorted, plane,
+                          (shape_.distorted_history - back) * shape_.videos + only_.value_or(0));
+  if (only_) stack.stride *= shape_.videos;
+  return stack;
 }
 
 Stack Schedule::scratch_stack(uint32_t width, uint32_t height, uint32_t sample_bytes, uint32_t count) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -79,11 +80,13 @@ class Schedule {
     std::span<const std::byte> contents = {};
   };
 
-  Schedule(const BatchShape& shape, const wave::Limits& limits) : shape_(shape), limits_(limits) {}
+  // With `only`, the kernel sees that one of the batch's videos, as if there were no other.
+  Schedule(const BatchShape& shape, const wave::Limits& limits, std::optional<int> only = std::nullopt)
+      : shape_(shape), limits_(limits), only_(only) {}
 
   const Format& format() const { return shape_.format; }
   uint32_t frames() const { return shape_.frames; }
-  uint32_t videos() const { return shape_.videos; }
+  uint32_t videos() const { return only_ ? 1 : shape_.videos; }
   const wave::Limits& limits() const { return limits_; }
 
   // Plane i is of the frame `back` before frame i.
@@ -110,6 +113,7 @@ class Schedule {
 
   BatchShape shape_;
   wave::Limits limits_;
+  std::optional<int> only_;
   std::vector<OwnBuffer> buffers_;
   std::vector<Launch> launches_;
 };

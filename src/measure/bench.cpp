@@ -9,9 +9,8 @@
 #include "kernels/targets.h"
 #include "media/source.h"
 #include "metrics/pooling.h"
-#include "plan/placer.h"
 #include "plan/timer.h"
-#include "score/scorer.h"
+#include "score/run.h"
 
 namespace isobit::measure {
 namespace {
@@ -74,10 +73,10 @@ Frame copy_into(FramePool& pool, const Picture& picture) {
 
 std::vector<engine::AnyFrame> put(const std::vector<Frame>& video, FramesOn where,
                                   const score::Scorer& scorer) {
-  const auto& device = scorer.engine().device();
+  const auto device = scorer.device();
   if (where != FramesOn::kHost && !device)
     throw UsageError("--frames-on pinned and device need a fabric that is a device");
-  FramePool pinned = scorer.make_frame_pool();
+  FramePool pinned = scorer.make_frame_pool(video.front().picture.format);
   std::vector<engine::AnyFrame> placed;
   for (const Frame& frame : video) {
     if (where == FramesOn::kHost) placed.emplace_back(frame);
@@ -94,54 +93,53 @@ double mean_of(const metrics::Scores& scores, const std::string& name) {
 }  // namespace
 
 BenchResult bench(const metrics::Suite& requested, const BenchOptions& options) {
-  ThreadPool pool(options.threads);
-  if (options.reference.empty()) requested.check(options.format, "--size");
+  score::Run run({.fabric = options.fabric, .threads = options.threads});
+  ThreadPool& pool = run.threads();
+  if (options.reference.empty()) requested.for_video(options.format).check("--size");
   double frame_rate = 0;
   const Clip clip =
       options.reference.empty() ? paint_clip(options.format, pool) : read_clip(options, pool, frame_rate);
   const Format format = clip[0].at(0).picture.format;
   const metrics::Suite suite = requested.for_video(format, frame_rate);
-  suite.check(format, options.reference);
-  const engine::Placement placement = plan::place(options.fabric, score::kernels_of(suite), format, pool);
-
-  score::Scorer once(suite, format, 1, placement, pool);
+  suite.check(options.reference);
+  score::Scorer& once = run.add({suite});
+  score::Scorer& timed = run.add({suite});
+  run.start();
   const std::vector<engine::AnyFrame> reference = put(clip[0], options.frames_on, once);
   const std::vector<engine::AnyFrame> distorted = put(clip[1], options.frames_on, once);
-  const auto add_next = [&](score::Scorer& scorer) {
+  const auto add_next = [&](score::Scorer& scorer, bool within = true) {
     const size_t at = scorer.frames(0) % reference.size();
-    scorer.add(reference[at], std::array{std::optional(distorted[at])});
+    scorer.add(reference[at], std::array{std::optional(distorted[at])}, 0, within);
   };
 
   BenchResult result{.format = format,
                      .fabric = {},
                      .device = {},
                      .threads = pool.size(),
-                     .series = suite.headline(format).front(),
+                     .series = suite.headline().front(),
                      .clip_frames = reference.size(),
                      .choices = suite.choices()};
   while (once.frames(0) < reference.size()) add_next(once);
-  result.mean = mean_of(once.finish(0, 0, reference.size()), result.series);
+  result.mean = mean_of(once.finish(0), result.series);
 
   // The warm-up gives every channel its buffers, and lets a GPU raise its clock.
-  score::Scorer timed(suite, format, 1, placement, pool);
   plan::Clock::time_point start = plan::Clock::now();
   while (plan::seconds_since(start) < options.seconds / 4 ||
-         timed.frames(0) < timed.engine().most_frames_held())
-    add_next(timed);
+         timed.frames(0) < timed.views().front().engine().most_frames_held())
+    add_next(timed, false);
   timed.drain();
   const size_t first = timed.frames(0);
   start = plan::Clock::now();
   do add_next(timed);
   while (plan::seconds_since(start) < options.seconds);
-  timed.finish(0, first, timed.frames(0));
+  timed.finish(0);
   result.seconds = plan::seconds_since(start);
   result.frames = timed.frames(0) - first;
 
-  for (const score::Scorer* scorer : {&once, &timed}) {
-    if (!scorer->engine().fallbacks().empty()) throw DeviceError("{}", scorer->engine().fallbacks().front());
-  }
-  result.fabric = *timed.engine().steps().begin()->second.begin();
-  result.device = placement.device         ? placement.device->info().name
+  const score::RunInfo info = run.describe();
+  if (!info.fallbacks.empty()) throw DeviceError("{}", info.fallbacks.front());
+  result.fabric = info.steps.begin()->second;
+  result.device = timed.device()           ? timed.device()->info().name
                   : result.fabric == "cpu" ? kernels::simd_targets().front()
                                            : "scalar";
   return result;

@@ -201,9 +201,9 @@ void Calibrator::time_runs() {
 BreakEven Calibrator::find_break_even(const Format& format) const {
   constexpr int64_t kMostFrames = 10'000'000;
   const metrics::Suite suite = suites_.front().for_video(format, kFrameRate);
-  const plan::Workload workload{.kernels = score::kernels_of(suite),
-                                .parts = {{format}},
-                                .read_bytes = 2.0 * static_cast<double>(raw_bytes(format))};
+  const plan::Workload workload{
+      .parts = score::Scorer({suite}, 1, plan::Context::shared().threads(1)).parts(),
+      .read_bytes = 2.0 * static_cast<double>(raw_bytes(format))};
   for (int64_t frames = 1; frames < kMostFrames; frames += 1 + frames / 50) {
     const costs::Job job = job_of(workload, static_cast<double>(frames), pool_.size());
     const std::string device = make_plan(table_, job, costs::Goal::kTime).device;

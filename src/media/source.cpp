@@ -77,9 +77,10 @@ bool is_raw(Input& input, const std::string& extension, const RawFormat& raw) {
 
 }  // namespace
 
-std::unique_ptr<Source> open_source(const std::string& path, const OpenOptions& options) {
+std::unique_ptr<Source> open_source(const Location& location, const OpenOptions& options) {
+  const std::string path = location.segments ? "" : location.name;
   if (std::unique_ptr<Source> sequence = open_sequence(path, options)) return sequence;
-  auto input = std::make_unique<Input>(path, options.stop, options.allow_damage);
+  auto input = std::make_unique<Input>(location, options.stop, options.allow_damage);
   if (input->peek(1).empty()) input->fail("is empty");
   if (input->peek(kY4mMagic.size()) == kY4mMagic) return open_y4m(std::move(input), options);
 

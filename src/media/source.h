@@ -11,6 +11,7 @@
 #include "base/frame.h"
 #include "base/thread_pool.h"
 #include "media/damage.h"
+#include "media/location.h"
 
 namespace isobit::fabric {
 class Device;
@@ -127,6 +128,6 @@ class Source {
 
 // "-" is standard input, and a name with %d that no file has is a sequence of stills.
 // Throws InputError, or UsageError when options.raw is needed and does not do.
-std::unique_ptr<Source> open_source(const std::string& path, const OpenOptions& options);
+std::unique_ptr<Source> open_source(const Location& location, const OpenOptions& options);
 
 }  // namespace isobit::media

@@ -1,6 +1,8 @@
 #include "metrics/recipe.h"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <set>
 
 #include "base/error.h"
@@ -20,11 +22,12 @@ constexpr std::array kDefaultFeatures = {
 // Each may cost a pass over every frame, and a model file could otherwise ask for thousands.
 constexpr size_t kMaxSteps = 256;
 
-size_t add_step(Recipe& recipe, const Feature& feature) {
+size_t add_step(Recipe& recipe, const Feature& feature, bool advised) {
   const std::string suffix = feature.options.suffix();
   for (size_t i = 0; i < recipe.steps.size(); ++i) {
     Instance& instance = recipe.steps[i].instance;
-    if (instance.extractor == feature.extractor && instance.options.suffix() == suffix) {
+    if (instance.extractor == feature.extractor && instance.options.suffix() == suffix &&
+        recipe.steps[i].advised == advised) {
       instance.options.merge(feature.options);
       return i;
     }
@@ -32,20 +35,27 @@ size_t add_step(Recipe& recipe, const Feature& feature) {
   if (recipe.steps.size() == kMaxSteps)
     throw UsageError("more than {} sets of options are asked for", kMaxSteps);
   recipe.steps.push_back(
-      {{feature.extractor, feature.options, std::vector<bool>(feature.extractor->outputs.size())}});
+      {{feature.extractor, feature.options, std::vector<bool>(feature.extractor->outputs.size())}, advised});
   return recipe.steps.size() - 1;
 }
 
-size_t add_column(Recipe& recipe, const Feature& feature, bool headline) {
-  const size_t step = add_step(recipe, feature);
+size_t add_column(Recipe& recipe, const Feature& feature, bool headline, bool advised = false) {
+  const size_t step = add_step(recipe, feature, advised);
   recipe.steps[step].instance.wanted[feature.index] = true;
   const std::string series = feature.series();
   std::vector<Recipe::Column>& columns = recipe.columns;
-  const size_t column = std::ranges::find(columns, series, &Recipe::Column::series) - columns.begin();
+  const auto find = [&](bool wanted) -> size_t {
+    const auto matches = [&](const Recipe::Column& column) {
+      return column.series == series && recipe.steps[column.step].advised == wanted;
+    };
+    return std::ranges::find_if(columns, matches) - columns.begin();
+  };
+  const size_t column = find(advised);
   if (column == columns.size()) columns.push_back({series, &feature.output(), step, feature.index});
   if (columns[column].step != step) {
     throw UsageError("{} is asked for under two sets of options, and its name does not show them", series);
   }
+  if (find(!advised) < columns.size()) columns[find(true)].hidden = true;
   columns[column].headline |= headline;
   return column;
 }
@@ -60,13 +70,15 @@ void add_model(Recipe& recipe, std::string_view text) {
     recipe.names_family = true;
     if (recipe.video) recipe.choices.push_back(explain_choice(chosen.family, *recipe.video, chosen.source));
   }
-  Recipe::Prediction prediction = {std::move(chosen.model), chosen.source, {}, {}};
-  for (const std::string& ending : prediction.model.series_endings()) {
+  Recipe::Prediction prediction = {std::make_shared<Model>(std::move(chosen.model)), chosen.source, {}, {}};
+  for (const std::string& ending : prediction.model->series_endings()) {
     prediction.series.push_back(chosen.info.series + ending);
   }
+  // VMAF v1 is told from v0 by its chroma feature, so that a copy of its file is treated alike.
+  const bool advised = prediction.model->members.front().chroma_correction.has_value();
   for (const std::vector<Feature>& features : chosen.features) {
     std::vector<size_t>& inputs = prediction.inputs.emplace_back();
-    for (const Feature& feature : features) inputs.push_back(add_column(recipe, feature, false));
+    for (const Feature& feature : features) inputs.push_back(add_column(recipe, feature, false, advised));
   }
   recipe.predictions.push_back(std::move(prediction));
   recipe.models.push_back(std::move(chosen.info));
@@ -98,32 +110,76 @@ void require_distinct_names(const Recipe& recipe) {
   }
 }
 
-void bind_steps(Recipe& recipe, const Extractor& extractor) {
-  std::vector<Recipe::Step*> steps;
-  std::vector<Instance> instances;
-  for (Recipe::Step& step : recipe.steps) {
-    if (step.instance.extractor != &extractor) continue;
-    steps.push_back(&step);
-    instances.push_back(step.instance);
+// Netflix's advice for VMAF v1: compare at the smaller chroma format, and scale or deepen 8 bits at 10.
+kernels::Offer advise(kernels::Offer offer) {
+  const Format& own = offer.distorted;
+  if (own.planes() > 1 && own.chroma < offer.common.chroma) {
+    offer.common = offer.coded();
+    offer.common.chroma = own.chroma;
   }
-  if (steps.empty()) return;
-  const std::vector<Binding> bindings = extractor.bind(instances);
-  for (size_t i = 0; i < steps.size(); ++i) {
-    steps[i]->binding = bindings[i];
-    steps[i]->kernel = std::ranges::find(recipe.kernels, bindings[i].kernel) - recipe.kernels.begin();
-    if (steps[i]->kernel == recipe.kernels.size()) recipe.kernels.push_back(bindings[i].kernel);
-  }
+  Format& common = offer.common;
+  if (own.depth == 8 && (common.depth > 8 || own.width != common.width || own.height != common.height))
+    common.depth = 10;
+  return offer;
 }
 
 }  // namespace
 
+struct Recipe::Binder {
+  std::vector<Binding> bind(const std::vector<Instance>& instances, const std::string& key) {
+    const std::lock_guard lock(mutex);
+    const auto known = bindings.find(key);
+    return known != bindings.end() ? known->second
+                                   : bindings[key] = instances.front().extractor->bind(instances);
+  }
+
+  std::mutex mutex;
+  std::map<std::string, std::vector<Binding>> bindings;
+};
+
+void Recipe::fit(const kernels::Offer& offer) {
+  const std::array offers = {offer, advise(offer)};
+  const bool differ = offers[0].common != offers[1].common;
+  pair = offer;
+  kernels.clear();
+  forms.clear();
+  for (const Extractor& extractor : extractors()) {
+    // Instances share kernels only if they see the same pictures.
+    for (const bool apart : {false, true}) {
+      std::vector<Step*> members;
+      std::vector<Instance> instances;
+      std::string key;
+      for (size_t i = 0; i < steps.size(); ++i) {
+        Instance& instance = steps[i].instance;
+        if (instance.extractor != &extractor || (steps[i].advised && differ) != apart) continue;
+        instance.options = asked_[i];
+        if (extractor.adapt != nullptr)
+          extractor.adapt(instance.options, offers[apart ? 1 : 0], steps[i].advised);
+        members.push_back(&steps[i]);
+        instances.push_back(instance);
+        key += fmt::format("{} {};", i, instance.options.key());
+      }
+      if (members.empty()) continue;
+      const std::vector<Binding> bindings = binder_->bind(instances, key);
+      for (size_t i = 0; i < members.size(); ++i) {
+        members[i]->binding = bindings[i];
+        members[i]->kernel = std::ranges::find(kernels, bindings[i].kernel) - kernels.begin();
+        if (members[i]->kernel < kernels.size()) continue;
+        kernels.push_back(bindings[i].kernel);
+        forms.push_back(kernels.back()->form(offers[apart ? 1 : 0]));
+      }
+    }
+  }
+}
+
 Recipe::Recipe(Request asked, ModelStore source, std::optional<Video> shown)
-    : request(std::move(asked)), store(std::move(source)), video(shown) {
+    : request(std::move(asked)), store(std::move(source)), video(shown), binder_(std::make_shared<Binder>()) {
   if (request.models.empty() && request.metrics.empty()) add_defaults(*this);
   for (const std::string& text : request.models) add_model(*this, text);
   for (const std::string& text : request.metrics) add_metric(*this, text);
   require_distinct_names(*this);
-  for (const Extractor& extractor : extractors()) bind_steps(*this, extractor);
+  for (const Step& step : steps) asked_.push_back(step.instance.options);
+  fit(kernels::Offer::of({1920, 1080}));
 }
 
 }  // namespace isobit::metrics

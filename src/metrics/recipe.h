@@ -17,6 +17,8 @@ namespace isobit::metrics {
 struct Recipe {
   struct Step {
     Instance instance;
+    // Whether it serves a model of VMAF v1's kind, and so sees a pair of videos as Netflix advises for those.
+    bool advised = false;
     Binding binding{};
     size_t kernel = 0;  // The binding's place among the kernels.
   };
@@ -28,16 +30,21 @@ struct Recipe {
     size_t step;
     size_t index;  // Among the extractor's outputs.
     bool headline = false;
+    bool hidden = false;  // Whether only a model reads it, since another column has its name.
   };
 
   struct Prediction {
-    Model model;
+    std::shared_ptr<const Model> model;
     std::string source;
     std::vector<std::string> series;
     std::vector<std::vector<size_t>> inputs;  // The columns that each member reads.
   };
 
   Recipe(Request asked, ModelStore source, std::optional<Video> shown);
+
+  // Gives each step its kernel, and each kernel its form, for one pair of videos.
+  void fit(const kernels::Offer& offer);
+  bool has(const Column& column) const { return column.output->exists_for(forms[steps[column.step].kernel]); }
 
   Request request;
   ModelStore store;
@@ -47,9 +54,19 @@ struct Recipe {
   std::vector<std::string> notices;
   std::vector<std::string> choices;
   std::vector<std::shared_ptr<const kernels::Kernel>> kernels;
+  kernels::Offer pair;        // The one that it was last fitted to.
+  std::vector<Format> forms;  // By kernel.
   std::vector<Step> steps;
   std::vector<Column> columns;
   std::vector<Prediction> predictions;
+
+ private:
+  struct Binder;
+
+  std::vector<OptionValues> asked_;  // By step: its options before any pair of videos adapted them.
+  // Copies share it, so that encodes whose options are equal get the same kernels, which then run once for
+  // all.
+  std::shared_ptr<Binder> binder_;
 };
 
 }  // namespace isobit::metrics

@@ -19,13 +19,29 @@ Suite Suite::for_video(const Format& format, double frame_rate) const {
     suite.recipe_ = std::make_shared<Recipe>(recipe_->request, recipe_->store,
                                              Video{format.width, format.height, frame_rate});
   }
+  return suite.for_pair(kernels::Offer::of(format, frame_rate));
+}
+
+Suite Suite::for_pair(const kernels::Offer& offer) const {
+  const auto recipe = std::make_shared<Recipe>(*recipe_);
+  recipe->fit(offer);
+  Suite suite = *this;
+  suite.recipe_ = recipe;
   return suite;
 }
+
+const kernels::Offer& Suite::pair() const { return recipe_->pair; }
+const std::vector<Format>& Suite::forms() const { return recipe_->forms; }
+const Format& Suite::lead_form() const { return forms()[recipe_->steps.front().kernel]; }
 
 const std::vector<std::string>& Suite::choices() const { return recipe_->choices; }
 const std::vector<ModelInfo>& Suite::models() const { return recipe_->models; }
 const std::vector<std::string>& Suite::notices() const { return recipe_->notices; }
 const std::vector<std::shared_ptr<const kernels::Kernel>>& Suite::kernels() const { return recipe_->kernels; }
+
+bool Suite::reads_chroma() const {
+  return std::ranges::any_of(kernels(), [](const auto& kernel) { return kernel->needs().chroma; });
+}
 
 bool Suite::reads_every_frame(size_t kernel) const {
   return std::ranges::any_of(recipe_->steps, [&](const Recipe::Step& step) {
@@ -33,15 +49,15 @@ bool Suite::reads_every_frame(size_t kernel) const {
   });
 }
 
-std::vector<std::string> Suite::headline(const Format& format) const {
+std::vector<std::string> Suite::headline() const {
   std::vector<std::string> names;
   for (const Recipe::Prediction& prediction : recipe_->predictions) {
     const std::vector<std::string>& series = prediction.series;
     names.push_back(series.front());
-    if (prediction.model.is_collection()) names.insert(names.end(), series.end() - 2, series.end());
+    if (prediction.model->is_collection()) names.insert(names.end(), series.end() - 2, series.end());
   }
   for (const Recipe::Column& column : recipe_->columns) {
-    if (column.headline && column.output->exists_for(format)) names.push_back(column.series);
+    if (column.headline && recipe_->has(column)) names.push_back(column.series);
   }
   return names;
 }
@@ -66,13 +82,14 @@ Margin Suite::margin(int64_t first) const {
   return widest;
 }
 
-void Suite::check(const Format& format, const std::string& path) const {
+void Suite::check(const std::string& path) const {
   // Of several refusals, that of the largest least size says most.
   std::vector<const Recipe::Step*> steps;
   for (const Recipe::Step& step : recipe_->steps) steps.push_back(&step);
   std::ranges::stable_sort(steps, std::greater(),
                            [](const auto* step) { return step->binding.kernel->needs().min_size; });
   for (const Recipe::Step* step : steps) {
+    const Format& format = forms()[step->kernel];
     if (const std::optional<std::string> reason = step->binding.kernel->refusal(format)) {
       throw InputError("{}: {} cannot score {}: {}", path, step->instance.extractor->name, format.describe(),
                        *reason);
@@ -82,7 +99,8 @@ void Suite::check(const Format& format, const std::string& path) const {
     for (const std::vector<size_t>& inputs : prediction.inputs) {
       for (const size_t input : inputs) {
         const Recipe::Column& column = recipe_->columns[input];
-        if (column.output->exists_for(format)) continue;
+        if (recipe_->has(column)) continue;
+        const Format& format = forms()[recipe_->steps[column.step].kernel];
         throw InputError("{}: {} has no {}, which the model {} reads", path, format.describe(), column.series,
                          prediction.source);
       }

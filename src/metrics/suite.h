@@ -28,8 +28,6 @@ struct Request {
 // Immutable, and cheap to copy.
 class Suite {
  public:
-  using Margin = metrics::Margin;
-
   // Throws UsageError for an unknown name, option or value, and InputError for a model that is missing or
   // malformed.
   explicit Suite(const Request& request);
@@ -37,7 +35,10 @@ class Suite {
 
   // The suite to score a reference of that format and rate (0 when unknown) with. A name such as "v1" takes
   // its model here; until then a model that reads the same planes stands in. Throws as the constructor does.
-  Suite for_video(const Format& format, double frame_rate) const;
+  Suite for_video(const Format& format, double frame_rate = 0) const;
+  // The same suite for one encode, which may differ from its reference. Its kernels and their forms, and the
+  // options that isobit sets for itself, depend on the pair; its models and the names of its series do not.
+  Suite for_pair(const kernels::Offer& offer) const;
   // Lines for standard error, on the models that for_video() took.
   const std::vector<std::string>& choices() const;
 
@@ -46,17 +47,24 @@ class Suite {
   const std::vector<std::string>& notices() const;
   // The fewest kernels that serve every request, slowest first. There is at least one.
   const std::vector<std::shared_ptr<const kernels::Kernel>>& kernels() const;
+  const kernels::Offer& pair() const;
+  // By kernel, the format that it sees the videos in.
+  const std::vector<Format>& forms() const;
+  // The form of the first series.
+  const Format& lead_form() const;
+  // Whether any kernel reads chroma.
+  bool reads_chroma() const;
   // Whether an aggregate or a file needs that kernel's sums of the frames that subsampling drops.
   bool reads_every_frame(size_t kernel) const;
   // The series for a short summary: each model's, a collection's interval, and each metric's main outputs.
-  std::vector<std::string> headline(const Format& format) const;
+  std::vector<std::string> headline() const;
   // False if no video would give a series of that name.
   bool may_report(const std::string& series) const;
   // Scoring the frames [first - before, end + after) as a clip of their own gives the frames [first, end)
   // their whole-clip values. `before` is at most `first`; the clip may end before end + after.
   Margin margin(int64_t first) const;
-  // Throws InputError, naming `path`, for a format that a metric or model cannot take.
-  void check(const Format& format, const std::string& path) const;
+  // Throws InputError, naming `path`, for a form that a metric or model cannot take.
+  void check(const std::string& path) const;
 
  private:
   friend class Collector;
@@ -69,14 +77,15 @@ class Suite {
 class Collector {
  public:
   // Throws as Suite::check does.
-  Collector(const Suite& suite, const Format& format);
+  explicit Collector(const Suite& suite);
   Collector(Collector&&) noexcept;
   Collector& operator=(Collector&&) noexcept;
   ~Collector();
 
-  // Takes the next frame: words() sums for each of the suite's kernels.
-  void add(std::span<const std::span<const uint64_t>> sums);
-  size_t frames() const { return frames_; }
+  // Takes one kernel's row of sums for its next frame. Kernels need not keep pace with each other.
+  void add(size_t kernel, std::span<const uint64_t> row);
+  // How many frames every kernel has given.
+  size_t frames() const;
   // How many frames have scores that no later frame can change.
   size_t settled() const;
   // The series of some settled frames, as finish() will give them. Throws as it does.
@@ -86,9 +95,8 @@ class Collector {
 
  private:
   std::shared_ptr<const Recipe> recipe_;
-  Format format_;
   std::vector<std::unique_ptr<Tally>> tallies_;  // By instance.
-  size_t frames_ = 0;
+  std::vector<size_t> added_;                    // By kernel.
 };
 
 }  // namespace isobit::metrics

@@ -14,7 +14,8 @@ struct ErrorSum {
   std::string name;
   uint64_t peak_squared = 0;
   uint64_t samples = 0;
-  __uint128_t error = 0;  // A frame's may take 60 bits.
+  __uint128_t error = 0;                // A frame's may take 60 bits.
+  std::vector<uint64_t> by_frame = {};  // A run gives these too. Its report does not keep them.
 };
 
 // Gives a warning, if any frame has the trouble.

@@ -211,7 +211,7 @@ Outcome pack(const std::string& folder, const Options& given) {
   }
   if (parent) outcome.receipt.parent = parent->receipt.id;
   auto ladder = std::make_unique<Ladder>(options);
-  ThreadPool pool(options.files.threads);
+  ThreadPool& pool = plan::Context::shared().threads(options.files.threads);
   plan::Session session(options.files.fabric, options.files.placing, pool);
   options.files.session = &session;
   plan::Operations operations(session, pool);

@@ -1,16 +1,9 @@
 #include "pack/quality.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cmath>
-#include <csignal>
-#include <thread>
 
 #include "base/files.h"
 #include "base/sha256.h"
-#include "kernels/psnr/psnr.h"
 #include "metrics/arithmetic.h"
 #include "metrics/model.h"
 #include "metrics/model_store.h"
@@ -24,40 +17,16 @@ constexpr std::array<std::string_view, 3> kReshapes = {"refuse", "crop", "stretc
 // Eight frames each of a 1080p source and three rungs, whose kernels keep sixteen threads busy.
 constexpr size_t kFrameBytes = size_t{96} << 20;
 
-// A rendition's objects, joined in a pipe. FFmpeg sees no path of the package, and needs no room on a disk.
-class JoinedRendition {
- public:
-  JoinedRendition(const Folder& folder, const Rendition& rendition) {
-    std::array<int, 2> ends = {-1, -1};
-    const bool made = ::pipe2(ends.data(), O_CLOEXEC) == 0;
-    out_ = opened(FileDescriptor(made ? ends[0] : -1), "a pipe");
-    alias_ = out_.alias();
-    thread_ =
-        std::jthread([&folder, &rendition, in = FileDescriptor(ends[1])] { pour(folder, rendition, in); });
+// A rendition's objects as one file. FFmpeg sees no path of the package.
+media::Location joined(const Folder& folder, const Rendition& rendition, const std::string& label) {
+  std::vector<media::Segment> segments;
+  const std::vector<std::string> paths = rendition.paths();
+  for (size_t i = 0; i < paths.size(); ++i) {
+    segments.push_back({i == 0 ? rendition.header.bytes : rendition.pieces[i - 1].object.bytes,
+                        [&folder, path = paths[i]] { return folder.open(path).fill; }});
   }
-  // A writer that waits ends once the pipe has no reader.
-  ~JoinedRendition() { out_ = {}; }
-
-  const std::string& path() const { return alias_; }
-
- private:
-  static void pour(const Folder& folder, const Rendition& rendition, const FileDescriptor& in) try {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-    for (const std::string& path : rendition.paths()) {
-      stream_out(folder.open(path),
-                 [&](std::string_view bytes) { require_done(in.write(bytes), "a pipe", "write"); });
-    }
-  } catch (const std::exception&) {
-    // Either the reader has gone, or it finds the rendition short.
-  }
-
-  FileDescriptor out_;
-  std::string alias_;
-  std::jthread thread_;
-};
+  return {label, std::move(segments)};
+}
 
 // The sums of squared errors come from PSNR, whose options must be the same wherever it is asked for.
 metrics::Request with_errors(metrics::Request request) {
@@ -65,7 +34,7 @@ metrics::Request with_errors(metrics::Request request) {
     return metric == "psnr" || metric.starts_with("psnr=");
   });
   if (psnr == request.metrics.end()) psnr = request.metrics.insert(psnr, "psnr");
-  *psnr += fmt::format("{}enable_mse=true:enable_chroma=true", *psnr == "psnr" ? '=' : ':');
+  *psnr += fmt::format("{}enable_apsnr=true:enable_chroma=true", *psnr == "psnr" ? '=' : ':');
   return request;
 }
 
@@ -74,21 +43,14 @@ std::span<const double> values_of(const score::Result& result, const std::string
   return found != result.scores.series.end() ? std::span(found->values) : std::span<const double>();
 }
 
-// Two roundings leave a sum below 2^51 within a half of the integer that it was.
 Sse errors_of(const score::Result& result, size_t first, size_t count) {
-  constexpr std::array kSeries = {"mse_y", "mse_cb", "mse_cr"};
-  const Format& format = result.agreement.target;
   Sse sums{};
-  for (int plane = 0; plane < 3; ++plane) {
-    const std::span<const double> means = values_of(result, kSeries[plane]);
-    if (means.empty()) continue;
-    const double samples =
-        1.0 * kernels::Psnr::scored_width(format, plane) * kernels::Psnr::scored_height(format, plane);
-    for (const double mean : means.subspan(first, count)) {
-      if (mean * samples >= 0x1p51 || sums[plane] >= int64_t{1} << 62) {
+  const std::vector<metrics::ErrorSum>& planes = result.scores.totals.errors;
+  for (size_t plane = 0; plane < planes.size(); ++plane) {
+    for (const uint64_t error : std::span(planes[plane].by_frame).subspan(first, count)) {
+      if (sums[plane] >= int64_t{1} << 62)
         throw InputError("it differs too much from the source for its errors to be summed");
-      }
-      sums[plane] += std::llround(mean * samples);
+      sums[plane] += static_cast<int64_t>(error);
     }
   }
   return sums;
@@ -172,8 +134,7 @@ Scoring describe_scoring(const metrics::Request& request, Reshape reshape, const
   }
   const auto arithmetic =
       metrics::arithmetic_by_series(request, {source.format.width, source.format.height, source.frame_rate});
-  for (const std::string& name : suite.headline(source.format))
-    scoring.series.push_back({name, arithmetic.at(name)});
+  for (const std::string& name : suite.headline()) scoring.series.push_back({name, arithmetic.at(name)});
   return scoring;
 }
 
@@ -204,19 +165,9 @@ Reshape reshape_of(const Scoring& scoring) {
 RenditionScores score_renditions(const Folder& folder, std::span<const Rendition> renditions,
                                  std::span<const std::string> labels, const Options& options, Survey* survey,
                                  Outcome& outcome) {
-  std::deque<JoinedRendition> joined;
   score::FileOptions files = options.files;
-  for (const Rendition& rendition : renditions)
-    files.distorted.push_back(joined.emplace_back(folder, rendition).path());
-  const auto relabel = [&](std::string text) {
-    for (size_t i = 0; i < joined.size(); ++i) {
-      const std::string alias = joined[i].path() + ":";
-      for (size_t at = 0; (at = text.find(alias, at)) != std::string::npos; at += labels[i].size()) {
-        text.replace(at, alias.size() - 1, labels[i]);
-      }
-    }
-    return text;
-  };
+  for (size_t i = 0; i < renditions.size(); ++i)
+    files.distorted.push_back(joined(folder, renditions[i], labels[i]));
   int64_t frames = 0;
   files.decode = score::Decode::kCpu;
   files.frame_bytes = kFrameBytes;
@@ -224,18 +175,13 @@ RenditionScores score_renditions(const Folder& folder, std::span<const Rendition
     ++frames;
     if (survey != nullptr) survey->see(info, given);
   };
-  score::Report report;
-  try {
-    report = score::score_files(metrics::Suite(with_errors(options.request)), files);
-  } catch (const InputError& error) {
-    throw InputError("{}", relabel(error.what()));
-  }
+  const score::Report report = score::score_files(metrics::Suite(with_errors(options.request)), files);
   for (const auto& [step, fabrics] : report.run.steps) outcome.steps[step].insert(fabrics);
   outcome.note({}, report.run.fallbacks);
   RenditionScores scores{describe_scoring(options.request, files.conform.reshape, report.reference), {}};
   for (size_t i = 0; i < renditions.size(); ++i) {
     const score::Result& result = report.results[i];
-    if (result.failed()) throw InputError("{}", relabel(result.error));
+    if (result.failed()) throw InputError("{}", result.error);
     scores.pieces.push_back(
         blaming(labels[i], [&] { return pool_by_piece(result, renditions[i], scores.scoring, frames); }));
     for (const std::string& warning : result.warnings) {

@@ -78,7 +78,9 @@ GpuDecoder open_gpu_decoder(const engine::FabricName& fabric, ThreadPool& pool) 
   using Names = std::vector<engine::FabricName>;
   for (const engine::FabricName& name : fabric.kind == "auto" ? Names{{"cuda"}, {"vulkan"}} : Names{fabric}) {
     try {
-      const std::shared_ptr<fabric::Device> device = plan::place(name, {&probe}, {64, 64}, pool).device;
+      plan::Session session(name, {}, pool);
+      const std::shared_ptr<fabric::Device> device =
+          plan::Placer(session, {.parts = {{{64, 64}, {{&probe}}}}}).start().front().device;
       if (!device) throw DeviceError("{} is no usable GPU", name.kind);
       return {device, media::open_hardware(device)};
     } catch (const DeviceError& error) {
@@ -127,7 +129,7 @@ Outcome unpack(const std::string& folder, const Options& options) {
   if (options.renditions.size() + (options.refine ? 1 : 0) > 1)
     throw UsageError("give one --floor, or --refined");
   const Package package(folder);
-  ThreadPool pool(options.files.threads);
+  ThreadPool& pool = plan::Context::shared().threads(options.files.threads);
   plan::Operations operations(options.files.fabric, pool);
   OutputGuard({}, options.force).admit(options.output, {"a video from isobit unpack", kVideoStart});
   write_file(options.output, [&](const ByteSink& sink) {
@@ -147,7 +149,7 @@ Outcome decode_renditions(const std::string& folder, const Options& options) {
   for (const std::string& name : options.renditions)
     renditions.push_back(find_rendition(package.index, name));
   if (renditions.empty()) renditions = package.index.renditions;
-  ThreadPool pool(options.files.threads);
+  ThreadPool& pool = plan::Context::shared().threads(options.files.threads);
   plan::Operations operations(engine::FabricName{"cpu"}, pool);
   const GpuDecoder gpu = options.files.decode == score::Decode::kGpu
                              ? open_gpu_decoder(options.files.fabric, pool)

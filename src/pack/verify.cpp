@@ -95,7 +95,7 @@ class Verifier {
         index_(package.index),
         options_(options),
         outcome_(outcome),
-        pool_(options.files.threads),
+        pool_(plan::Context::shared().threads(options.files.threads)),
         session_(options.files.fabric, options.files.placing, pool_),
         operations_(session_, pool_) {}
 
@@ -264,7 +264,7 @@ class Verifier {
   const Index& index_;
   const Options& options_;
   Outcome& outcome_;
-  ThreadPool pool_;
+  ThreadPool& pool_;
   plan::Session session_;
   plan::Operations operations_;
   std::mutex mutex_;

@@ -77,7 +77,7 @@ Operations::Operations(const engine::FabricName& fabric, ThreadPool& pool)
 Operations::Operations(const std::shared_ptr<fabric::Device>& device, ThreadPool& pool)
     : state_(std::make_unique<State>(pool)) {
   state_->add_steps(state_->own_session.emplace(engine::FabricName::parse(device->info().id),
-                                                Preferences().with(device), pool));
+                                                Preferences{.device = device}, pool));
 }
 
 Operations::~Operations() = default;

@@ -50,11 +50,11 @@ void add_part(costs::Job& job, const Workload& workload, const Workload::Part& p
   const double batch =
       std::max(batch_pixels_for(part, frames, engine::kBatchPixels) / pixels / pictures, 1.0);
   const double batches = std::ceil(frames / batch);
-  for (const kernels::Kernel* kernel : workload.kernels) {
-    const double scored = engine::sees_every_frame(*kernel) ? frames : frames / workload.subsample;
+  for (const auto& [kernel, every_frame, video] : part.passes) {
+    const double scored = every_frame ? frames : frames / workload.subsample;
+    const int videos = kernel->needs().distorted && !video ? part.videos : 1;
     add(job.steps,
-        {std::string(kernel->name()), pixels * scored * (kernel->needs().distorted ? part.videos : 1), 1,
-         batches, Wish::kEither, scored});
+        {std::string(kernel->name()), pixels * scored * videos, 1, batches, Wish::kEither, scored});
   }
   if (part.conformed > 0) {
     if (!job.conform) job.conform = {"conform", 0, 1, batches};
@@ -62,7 +62,7 @@ void add_part(costs::Job& job, const Workload& workload, const Workload::Part& p
   }
   // Y4M and raw frames are read into pinned memory, and a decoder's are copied there.
   const auto bytes =
-      static_cast<double>(engine::shape_for(workload.kernels, part.format, 1, 1).layout().size);
+      static_cast<double>(engine::shape_for(kernels_of(part.passes), part.format, 1, 1).layout().size);
   add(job.copies,
       {workload.decoded_pixels > 0 ? "stage" : "transfer", bytes * pictures * frames, 0, batches});
   const double held = std::min(frames, (engine::kChannels + 1) * batch) * pictures;
@@ -74,11 +74,13 @@ void add_part(costs::Job& job, const Workload& workload, const Workload::Part& p
 // those of a large GPU, which choose what CUDA's do.
 std::future<void> record_programs(const Workload& workload) {
   return std::async(std::launch::async, [&workload] {
-    for (const kernels::Kernel* kernel : workload.kernels) {
-      for (const int videos : {1, 2}) {
-        kernels::Schedule schedule(engine::shape_for({kernel}, workload.parts.front().format, 1, videos),
-                                   fabric::EmulatorOptions().limits);
-        kernel->wave(schedule);
+    for (const Workload::Part& part : workload.parts) {
+      for (const kernels::Kernel* kernel : kernels_of(part.passes)) {
+        for (const int videos : {1, 2}) {
+          kernels::Schedule schedule(engine::shape_for({kernel}, part.format, 1, videos),
+                                     fabric::EmulatorOptions().limits);
+          kernel->wave(schedule);
+        }
       }
     }
   });
@@ -86,10 +88,16 @@ std::future<void> record_programs(const Workload& workload) {
 
 }  // namespace
 
+engine::KernelList Workload::kernels() const {
+  engine::KernelList all;
+  for (const Part& part : parts) std::ranges::copy(kernels_of(part.passes), std::back_inserter(all));
+  return all;
+}
+
 costs::Job job_of(const Workload& workload, double frames, int threads) {
   const Format& first = workload.parts.front().format;
   // A task is one kernel on one frame, so a few frames leave threads idle.
-  const double tasks = frames * static_cast<double>(workload.kernels.size() * workload.parts.size());
+  const double tasks = frames * static_cast<double>(workload.kernels().size());
   costs::Job job{costs::size_of(int64_t{first.width} * first.height),
                  static_cast<int>(std::clamp<double>(tasks, 1, threads))};
   for (const Workload::Part& part : workload.parts) add_part(job, workload, part, frames);
@@ -99,14 +107,14 @@ costs::Job job_of(const Workload& workload, double frames, int threads) {
   return job;
 }
 
-Placer::Placer(Session& session, Workload workload, ThreadPool& pool)
-    : session_(session), workload_(std::move(workload)), pool_(pool) {}
+Placer::Placer(Session& session, Workload workload)
+    : session_(session), workload_(std::move(workload)), pool_(session.threads()) {}
 
 Placer::~Placer() { stop_.request_stop(); }
 
 std::optional<engine::FabricName> Placer::named_device() const {
   std::vector<std::string> steps;
-  for (const kernels::Kernel* kernel : workload_.kernels) steps.emplace_back(kernel->name());
+  for (const kernels::Kernel* kernel : workload_.kernels()) steps.emplace_back(kernel->name());
   for (const char* step : {"conform", "decode"}) {
     if (session_.preferences().places.contains(step)) steps.emplace_back(step);
   }
@@ -152,7 +160,7 @@ bool Placer::lacks(const costs::Plan& plan, const std::string& step) const {
 }
 
 bool Placer::lacks_timings(const costs::Plan& plan) const {
-  return std::ranges::any_of(workload_.kernels,
+  return std::ranges::any_of(workload_.kernels(),
                              [&](const auto* kernel) { return lacks(plan, std::string(kernel->name())); });
 }
 
@@ -162,6 +170,13 @@ bool Placer::looks_long() const {
   return units * kUsualSecondsPerPixel / pool_.size() >= session_.preferences().least_untimed_seconds;
 }
 
+std::vector<engine::Placement> Placer::all_on_cpu() const {
+  std::vector<engine::Placement> placements(workload_.parts.size());
+  std::ranges::transform(workload_.parts, placements.begin(),
+                         [](const Workload::Part& part) { return engine::on_cpu(kernels_of(part.passes)); });
+  return placements;
+}
+
 // Runs on any thread, and touches nothing that the placer's own changes.
 Placer::Prepared Placer::prepare(const costs::Plan& plan, const std::stop_token& stop) const {
   Prepared prepared;
@@ -169,14 +184,16 @@ Placer::Prepared Placer::prepare(const costs::Plan& plan, const std::stop_token&
   if (!prepared.device) return prepared;
   // Opening a device may show that its costs are stale.
   const bool untimed = learns_ && !session_.table()->fabrics.contains(prepared.device->info().id);
-  for (const Workload::Part& part : workload_.parts) {
-    engine::Placement& placement = prepared.placements.emplace_back(engine::on_cpu(workload_.kernels));
-    for (size_t i = 0; i < workload_.kernels.size() && !stop.stop_requested(); ++i) {
-      const std::string step(workload_.kernels[i]->name());
+  prepared.placements = all_on_cpu();
+  for (size_t index = 0; index < workload_.parts.size(); ++index) {
+    const Workload::Part& part = workload_.parts[index];
+    engine::Placement& placement = prepared.placements[index];
+    for (size_t i = 0; i < part.passes.size() && !stop.stop_requested(); ++i) {
+      const std::string step(part.passes[i].kernel->name());
       const bool may_go = lacks(plan, step) || (untimed && session_.wish(step).kind == "auto");
       if (!plan.on_device(step) && !may_go) continue;
       const engine::Variant variant = untimed ? engine::Variant() : plan.find(step)->variant;
-      engine::try_on_device(placement, i, prepared.device, variant, *workload_.kernels[i], part.format,
+      engine::try_on_device(placement, i, prepared.device, variant, *part.passes[i].kernel, part.format,
                             pool_);
     }
   }
@@ -187,22 +204,26 @@ Placer::Prepared Placer::prepare(const costs::Plan& plan, const std::stop_token&
 void Placer::time_what_lacks(const Prepared& prepared) try {
   const costs::Plan plan = make_plan();
   if (!lacks_timings(plan) && !lacks(plan, "conform")) return;
-  Format format = workload_.parts.front().format;
-  const auto refuses = [&](const Format& tried) {
-    return std::ranges::any_of(workload_.kernels,
-                               [&](const auto* kernel) { return kernel->refusal(tried).has_value(); });
+  const auto format_for = [](const Workload::Part& part) {
+    const Format& own = part.format;
+    const Format small{kTimedFormat.width, kTimedFormat.height, own.chroma, own.depth, own.colour};
+    const auto refuses = [&](const engine::Pass& pass) { return pass.kernel->refusal(small).has_value(); };
+    return pixels_of(small) < pixels_of(own) && std::ranges::none_of(part.passes, refuses) ? small : own;
   };
-  const Format small{kTimedFormat.width, kTimedFormat.height, format.chroma, format.depth, format.colour};
-  if (pixels_of(small) < pixels_of(format) && !refuses(small)) format = small;
+  const Format format = format_for(workload_.parts.front());
 
   costs::Table measured;
   for (const std::shared_ptr<fabric::Device>& device : {std::shared_ptr<fabric::Device>(), prepared.device}) {
     Timer timer(device, pool_, {});
-    for (size_t i = 0; i < workload_.kernels.size(); ++i) {
-      const kernels::Kernel& kernel = *workload_.kernels[i];
-      if (prepared.placements.front().places[i] == engine::Place::kDevice &&
-          lacks(plan, std::string(kernel.name())))
-        timer.time_kernel(kernel, format);
+    std::set<std::string> timed;
+    for (size_t index = 0; index < workload_.parts.size(); ++index) {
+      const Workload::Part& part = workload_.parts[index];
+      for (size_t i = 0; i < part.passes.size(); ++i) {
+        const std::string step(part.passes[i].kernel->name());
+        if (prepared.placements[index].places[i] == engine::Place::kDevice && lacks(plan, step) &&
+            timed.insert(step).second)
+          timer.time_kernel(*part.passes[i].kernel, format_for(part));
+      }
     }
     const std::shared_ptr<const costs::Table> table = session_.table();
     const auto known = table->fabrics.find(prepared.device->info().id);
@@ -223,7 +244,7 @@ std::vector<engine::Placement> Placer::settle(Prepared prepared) {
   if (!prepared.device) {
     // The device has left the table, which may have another.
     if (!plan_.device.empty() && done_ == 0) return settle(prepare(plan_, {}));
-    prepared.placements.assign(workload_.parts.size(), engine::on_cpu(workload_.kernels));
+    prepared.placements = all_on_cpu();
   } else if (done_ == 0 && !before.device.empty() && before.total &&
              session_.table()->fabrics.contains(before.device) && !lacks(before, "conform")) {
     plan_ = before;  // It counts the opening.
@@ -236,8 +257,8 @@ std::vector<engine::Placement> Placer::apply(std::vector<engine::Placement> plac
   for (size_t part = 0; part < placements.size(); ++part) {
     engine::Placement& placement = placements[part];
     uint32_t most_pixels = 0;
-    for (size_t i = 0; i < workload_.kernels.size(); ++i) {
-      const std::string step(workload_.kernels[i]->name());
+    for (size_t i = 0; i < placement.places.size(); ++i) {
+      const std::string step(workload_.parts[part].passes[i].kernel->name());
       if (!plan_.on_device(step)) {
         placement.places[i] =
             session_.wish(step).kind == "reference" ? engine::Place::kReference : engine::Place::kCpu;
@@ -264,7 +285,7 @@ std::vector<engine::Placement> Placer::start() {
     named_ = session_.open(*name);
   }
   chooses_ = (!named_ || !named_->info().is_software) &&
-             std::ranges::any_of(workload_.kernels, [&](const kernels::Kernel* kernel) {
+             std::ranges::any_of(workload_.kernels(), [&](const kernels::Kernel* kernel) {
                return session_.wish(std::string(kernel->name())).kind == "auto";
              });
   learns_ = chooses_ && session_.learns();
@@ -273,9 +294,7 @@ std::vector<engine::Placement> Placer::start() {
   const bool opens = named_ || !plan_.device.empty() || (lacks_timings(plan_) && cannot_wait);
   if (!named_ && plan_.device.starts_with("cuda")) recording = record_programs(workload_);
   watching_ = !opens && chooses_ && workload_.can_move && (learns_ || workload_.frames == 0);
-  std::vector<engine::Placement> placements =
-      opens ? settle(prepare(plan_, {}))
-            : apply(std::vector(workload_.parts.size(), engine::on_cpu(workload_.kernels)));
+  std::vector<engine::Placement> placements = opens ? settle(prepare(plan_, {})) : apply(all_on_cpu());
   if (lacks_timings(plan_))
     plan_.notes.emplace_back("the CPU keeps the steps that have not been timed on a GPU");
   if (const costs::Choice* decode = plan_.find("decode");
@@ -338,12 +357,6 @@ void Placer::finish() {
   if (!preparing_.valid() || !lacks_timings(plan_)) return;
   watching_ = false;
   if (const Prepared prepared = preparing_.get(); prepared.device) time_what_lacks(prepared);
-}
-
-engine::Placement place(const engine::FabricName& name, const engine::KernelList& kernels,
-                        const Format& format, ThreadPool& pool, int64_t frames) {
-  Session session(name, {}, pool);
-  return Placer(session, {kernels, {{format}}, frames}, pool).start().front();
 }
 
 }  // namespace isobit::plan

@@ -21,12 +21,15 @@ struct Workload {
   // What one engine scores.
   struct Part {
     Format format;
+    std::vector<engine::Pass> passes;
     int videos = 1;
     int conformed = 0;  // How many of its inputs are converted.
   };
 
-  engine::KernelList kernels;
-  std::vector<Part> parts;
+  // Of all the parts.
+  engine::KernelList kernels() const;
+
+  std::vector<Part> parts{};
   int64_t frames = 0;  // 0 when unknown.
   int subsample = 1;
   // For each frame: the bytes of Y4M and raw inputs, and the luma samples of the others.
@@ -42,10 +45,10 @@ struct Workload {
 // The job that so many frames of a workload are, with no wishes.
 costs::Job job_of(const Workload& workload, double frames, int threads);
 
-// Belongs to one thread. The session, the kernels and the pool must outlive it.
+// Belongs to one thread. The session and the kernels must outlive it.
 class Placer {
  public:
-  Placer(Session& session, Workload workload, ThreadPool& pool);
+  Placer(Session& session, Workload workload);
   Placer(const Placer&) = delete;
   // Waits for a device that is being opened.
   ~Placer();
@@ -81,6 +84,7 @@ class Placer {
   bool lacks(const costs::Plan& plan, const std::string& step) const;
   bool lacks_timings(const costs::Plan& plan) const;
   bool looks_long() const;
+  std::vector<engine::Placement> all_on_cpu() const;
   Prepared prepare(const costs::Plan& plan, const std::stop_token& stop) const;
   void time_what_lacks(const Prepared& prepared);
   std::vector<engine::Placement> settle(Prepared prepared);
@@ -103,10 +107,5 @@ class Placer {
   std::stop_source stop_;
   std::future<Prepared> preparing_;
 };
-
-// For a caller with no other wish; see Placer. A run of 0 frames is of unknown length, and is taken to be
-// long. Throws DeviceError if a named fabric is missing.
-engine::Placement place(const engine::FabricName& name, const engine::KernelList& kernels,
-                        const Format& format, ThreadPool& pool, int64_t frames = 0);
 
 }  // namespace isobit::plan

@@ -1,24 +1,14 @@
 #include "plan/session.h"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <utility>
 
-#include <fmt/ranges.h>
-
 #include "base/error.h"
 #include "costs/store.h"
-#include "plan/timer.h"
 
 namespace isobit::plan {
 namespace {
-
-constexpr auto kSteps = std::to_array<std::string_view>(
-    {"adm",          "blake3",        "cambi",      "ciede",        "conform",        "decode", "float_adm",
-     "float_motion", "float_ms_ssim", "float_psnr", "float_ssim",   "float_vif",      "idct",   "motion",
-     "psnr",         "psnr_hvs",      "search",     "speed_chroma", "speed_temporal", "sse",    "ssimulacra2",
-     "vif"});
 
 // A run sees only the opening of a device. This allows for loading programs and closing it, which
 // `isobit calibrate` measures.
@@ -28,35 +18,18 @@ bool differs(const std::string& listed, const std::string& real) { return !liste
 
 }  // namespace
 
-std::span<const std::string_view> step_names() { return kSteps; }
-
 costs::Wish wish_of(const engine::FabricName& name) {
   return name.kind == "auto" ? costs::Wish::kEither
          : name.is_device()  ? costs::Wish::kDevice
                              : costs::Wish::kCpu;
 }
 
-void Preferences::place(const std::string& text) {
-  const size_t equals = text.find('=');
-  std::string step = text.substr(0, equals);
-  if (step == "ssim" || step == "ms_ssim") step.insert(0, "float_");  // As --metric takes them.
-  if (equals == std::string::npos || std::ranges::count(kSteps, step) == 0)
-    throw UsageError("--place {}: expected STEP=FABRIC, where the steps are {}", text,
-                     fmt::join(kSteps, ", "));
-  places[step] = engine::FabricName::parse(text.substr(equals + 1), fmt::format("--place {}=", step));
-}
-
-Preferences Preferences::with(const std::shared_ptr<fabric::Device>& device) const {
-  Preferences copy = *this;
-  copy.open = [device, other = open](const engine::FabricName& name, ThreadPool& pool) {
-    return name.id() == device->info().id ? device : other(name, pool);
-  };
-  return copy;
-}
-
 Session::Session(engine::FabricName fabric, Preferences preferences, ThreadPool& pool)
     : fabric_(std::move(fabric)), preferences_(std::move(preferences)), pool_(pool) {
   if (preferences_.meter) meter_.emplace();
+  // A GPU that an earlier run has opened costs this one nothing to open.
+  if (fabric_.kind != "auto" || !preferences_.places.empty()) return;
+  if (const auto gpu = adopt(preferences_.home().open_gpu())) chosen_ = gpu->info().id;
 }
 
 engine::FabricName Session::wish(const std::string& step) const {
@@ -69,6 +42,7 @@ engine::FabricName Session::wish(const std::string& step) const {
 void Session::give_up_devices() {
   const std::lock_guard lock(mutex_);
   gave_up_ = true;
+  for (const auto& [id, device] : devices_) preferences_.home().close(id);
 }
 
 void Session::load_table() {
@@ -129,7 +103,9 @@ void Session::forget(const std::string& id) {
 }
 
 // A driver outside the kernel, such as Mesa, shows its version only now.
-void Session::adopt(const std::shared_ptr<fabric::Device>& device, double seconds) {
+std::shared_ptr<fabric::Device> Session::adopt(const Context::Opened& opened) {
+  const auto& [device, seconds] = opened;
+  if (!device) return nullptr;
   const fabric::DeviceInfo& info = device->info();
   if (meter_) meter_->add(info);
   const std::lock_guard lock(mutex_);
@@ -137,35 +113,21 @@ void Session::adopt(const std::shared_ptr<fabric::Device>& device, double second
   opening_seconds_.emplace(info.id, seconds);
   const std::shared_ptr<const costs::Table> known = table();
   const auto listed = known->fabrics.find(info.id);
-  if (listed == known->fabrics.end()) return;
-  if (!differs(listed->second.device, info.name) && !differs(listed->second.driver, info.driver)) return;
+  if (listed == known->fabrics.end()) return device;
+  if (!differs(listed->second.device, info.name) && !differs(listed->second.driver, info.driver))
+    return device;
   notify(fmt::format("the costs of {} in {} are ignored: they are stale, since it is now {} with driver {}",
                      info.id, account_.table, info.name, info.driver));
   forget(info.id);
+  return device;
 }
 
 std::shared_ptr<fabric::Device> Session::open(const engine::FabricName& name) {
   const std::lock_guard opening(opening_);
   if (is_open(name.id())) return devices_.at(name.id());
-  std::shared_ptr<fabric::Device> device;
-  const double seconds = seconds_of([&] { device = preferences_.open(name, pool_); });
-  adopt(device, seconds);
-  return device;
-}
-
-std::shared_ptr<fabric::Device> Session::discover(std::vector<std::string>& fallbacks) {
-  if (!chosen_.empty()) return devices_.at(chosen_);
-  std::shared_ptr<fabric::Device> device;
-  const double seconds = seconds_of([&] {
-    preferences_.probe([&](const fabric::Probe& probe) {
-      if (probe.found && !probe.device)
-        fallbacks.push_back(fmt::format("{} is unusable: {}", probe.id, probe.problem));
-      device = probe.device;
-      return !device;
-    });
-  });
-  if (device) adopt(device, seconds);
-  return device;
+  const std::shared_ptr<fabric::Device>& own = preferences_.device;
+  return adopt(own && own->info().id == name.id() ? Context::Opened{own}
+                                                  : preferences_.home().open(name, pool_));
 }
 
 std::shared_ptr<fabric::Device> Session::open_automatically(const std::string& id,
@@ -173,7 +135,9 @@ std::shared_ptr<fabric::Device> Session::open_automatically(const std::string& i
   const std::lock_guard opening(opening_);
   std::shared_ptr<fabric::Device> device;
   try {
-    device = id.empty() ? discover(fallbacks) : open(engine::FabricName::parse(id));
+    const std::string wanted = id.empty() ? chosen_device() : id;
+    device = wanted.empty() ? adopt(preferences_.home().discover(fallbacks))
+                            : open(engine::FabricName::parse(wanted));
   } catch (const DeviceError& error) {
     fallbacks.emplace_back(error.what());
   }

@@ -1,5 +1,5 @@
-// What the parts of one command share to place their steps: the user's wishes, the table of costs, the open
-// devices and the meter.
+// What the parts of one command share to place their steps: the user's wishes, the table of costs, the
+// devices that it has taken from the context, and the meter.
 #pragma once
 
 #include <functional>
@@ -13,35 +13,26 @@
 #include <vector>
 
 #include "engine/placement.h"
-#include "fabric/registry.h"
 #include "plan/account.h"
+#include "plan/context.h"
 
 namespace isobit::plan {
-
-// Every name that --place takes.
-std::span<const std::string_view> step_names();
 
 costs::Wish wish_of(const engine::FabricName& name);
 
 struct Preferences {
-  // Takes "STEP=FABRIC". Throws UsageError.
-  void place(const std::string& text);
-  // A copy in which that device's id means the device itself.
-  Preferences with(const std::shared_ptr<fabric::Device>& device) const;
-
   costs::Goal goal = costs::Goal::kTime;
   std::map<std::string, engine::FabricName> places = {};
   std::string costs = {};  // A table to follow in place of the kept one.
   bool explain = false;
   bool meter = false;
 
-  // How devices are found. Tests give stand-ins.
-  std::function<std::shared_ptr<fabric::Device>(const engine::FabricName&, ThreadPool&)> open =
-      engine::open_named;
-  std::function<void(const std::function<bool(const fabric::Probe&)>&)> probe =
-      fabric::probe_distinct_hardware;
+  std::shared_ptr<fabric::Device> device = {};  // The caller's own, which its id then means.
+  Context* context = nullptr;                   // Null means Context::shared().
   // With no table, a job that the CPU would finish sooner than this looks for no GPU.
   double least_untimed_seconds = 1;
+
+  Context& home() const { return context != nullptr ? *context : Context::shared(); }
 };
 
 // Thread-safe. The pool must outlive it.
@@ -51,9 +42,10 @@ class Session {
   Session(engine::FabricName fabric, Preferences preferences, ThreadPool& pool);
 
   const Preferences& preferences() const { return preferences_; }
+  ThreadPool& threads() const { return pool_; }
   // Where the user wants the step: by --place, or else by --fabric.
   engine::FabricName wish(const std::string& step) const;
-  // From now on every wish is for the CPU.
+  // From now on every wish is for the CPU, and later runs open the devices afresh.
   void give_up_devices();
 
   // Read at the first call. A file that cannot be used gives an empty table and a notice.
@@ -84,9 +76,8 @@ class Session {
  private:
   void load_table();
   void notify(const std::string& text);
-  void adopt(const std::shared_ptr<fabric::Device>& device, double seconds);
+  std::shared_ptr<fabric::Device> adopt(const Context::Opened& opened);
   void forget(const std::string& id);
-  std::shared_ptr<fabric::Device> discover(std::vector<std::string>& fallbacks);
 
   const engine::FabricName fabric_;
   const Preferences preferences_;

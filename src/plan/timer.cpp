@@ -137,7 +137,7 @@ Timer::Call Timer::kernel_call(const kernels::Kernel& kernel, const Format& form
   const double units = pixels_of(format) * frames;
   if (!device_) {
     const auto engine =
-        std::make_shared<engine::Engine>(engine::KernelList{&kernel}, std::vector{true}, format, 1,
+        std::make_shared<engine::Engine>(std::vector<engine::Pass>{{&kernel}}, format, 1,
                                          engine::Placement{nullptr, {engine::Place::kCpu}, {}}, pool_,
                                          [](std::span<const kernels::Sums> /*sums*/) {});
     return {units, [engine, jobs] {
@@ -145,8 +145,9 @@ Timer::Call Timer::kernel_call(const kernels::Kernel& kernel, const Format& form
               engine->drain();
             }};
   }
-  const auto channel = std::make_shared<engine::Channel>(*device_, engine::KernelList{&kernel}, shape, pool_,
-                                                         engine::Tunings{engine::tuned(device_, variant)});
+  const auto channel =
+      std::make_shared<engine::Channel>(*device_, std::vector<engine::Pass>{{&kernel}}, shape, pool_,
+                                        engine::Tunings{engine::tuned(device_, variant)});
   channel->load(jobs);
   channel->wait();
   return {units, [channel] {
@@ -196,7 +197,7 @@ void Timer::time_kernel(const kernels::Kernel& kernel, const Format& format) {
 }
 
 Timer::Call Timer::load_call(std::vector<engine::Job> jobs, const kernels::BatchShape& shape, double units) {
-  const auto channel = std::make_shared<engine::Channel>(*device_, engine::KernelList(), shape, pool_);
+  const auto channel = std::make_shared<engine::Channel>(*device_, std::vector<engine::Pass>(), shape, pool_);
   return {units, [channel, jobs = std::move(jobs)] {
             channel->load(jobs);
             channel->wait();

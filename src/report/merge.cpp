@@ -179,12 +179,12 @@ Result join_results(std::span<const Part> parts, size_t video) {
   return whole;
 }
 
-score::Run join_runs(std::span<const Part> parts) {
-  score::Run whole;
+score::RunInfo join_runs(std::span<const Part> parts) {
+  score::RunInfo whole;
   std::map<std::string, std::set<std::string>> steps;
   std::set<std::string> fallbacks;
   for (const Part& part : parts) {
-    const score::Run& run = part.report.run;
+    const score::RunInfo& run = part.report.run;
     whole.seconds += run.seconds;
     whole.host_copies += run.host_copies;
     whole.skipped_frames += run.skipped_frames;

@@ -223,8 +223,8 @@ void read_result(const Member& shown, const Member& added, Part& part) {
   read_extent_and_events(shown, added, result, joint);
 }
 
-score::Run read_run(const Member& member) {
-  score::Run run;
+score::RunInfo read_run(const Member& member) {
+  score::RunInfo run;
   run.seconds = member["seconds"].real(kMostSeconds);
   run.steps = member["steps"].named_texts();
   run.fallbacks = member["fallbacks"].texts();

@@ -86,8 +86,19 @@ bool same_shape(const media::StreamInfo& a, const media::StreamInfo& b) {
   return same_shape(shape_of(a), shape_of(b));
 }
 
+kernels::Offer Agreement::offer(const media::StreamInfo& of_reference,
+                                const media::StreamInfo& of_distorted) const {
+  const auto framed = [](Format format, const Framing& framing) {
+    format.width = framing.window.width;
+    format.height = framing.window.height;
+    return format;
+  };
+  return {framed(of_reference.format, reference), framed(of_distorted.format, distorted), target,
+          of_reference.frame_rate};
+}
+
 Agreement agree(const media::StreamInfo& reference, const media::StreamInfo& distorted,
-                const std::string& path, const ConformOptions& options, bool rgb) {
+                const std::string& path, const ConformOptions& options) {
   const auto whole = [](const Format& format) {
     return Framing{format.width, format.height, media::Window::whole(format)};
   };
@@ -108,12 +119,7 @@ Agreement agree(const media::StreamInfo& reference, const media::StreamInfo& dis
   target.depth = std::max(target.depth, distorted.format.depth);
   // Metrics that are for SDR must hear of either video's tag.
   if (!target.colour.is_hdr()) target.colour.transfer = distorted.format.colour.transfer;
-  if (target.colour.is_rgb() && !rgb) {
-    // No Y'CbCr matrix is converted to another, so the reference must take the encode's.
-    const Colour& encoded = distorted.format.colour;
-    target.colour.matrix = encoded.is_rgb() ? Colour::Matrix::kBt709 : encoded.matrix;
-    target.colour.full_range = false;
-  }
+
   return agreement;
 }
 
@@ -143,15 +149,15 @@ std::vector<std::string> colour_warnings(const media::StreamInfo& reference,
 }
 
 Fitting::Fitting(std::string path, const media::StreamInfo& info, const Framing& framing,
-                 const Format& target, const ConformOptions& options)
+                 std::vector<Format> forms, const ConformOptions& options)
     : path_(std::move(path)),
       framing_(framing),
-      target_(target),
+      forms_(std::move(forms)),
       options_(options),
       first_sample_aspect_(info.sample_aspect),
       format_(info.format) {
   for (const std::string& step : info.conversions) list(step, "");
-  list_steps("");
+  for (const Format& form : forms_) list_steps(form, "");
 }
 
 engine::AnyFrame Fitting::apply(const NumberedFrame& given) {
@@ -171,7 +177,7 @@ void Fitting::follow_change(const NumberedFrame& given) {
     throw InputError("{}: frame {} changes the aspect ratio from {} to {}; only --stretch scores that", path_,
                      given.number, first.describe(), now.describe());
   }
-  list_steps(fmt::format(", first at frame {}", given.number));
+  for (const Format& form : forms_) list_steps(form, fmt::format(", first at frame {}", given.number));
 }
 
 void Fitting::list(const std::string& step, const std::string& when) {
@@ -182,16 +188,16 @@ void Fitting::list(const std::string& step, const std::string& when) {
   if (std::ranges::none_of(conversions_, same)) conversions_.push_back(step + when);
 }
 
-void Fitting::list_steps(const std::string& when) {
+void Fitting::list_steps(const Format& target, const std::string& when) {
   const media::Window window = framing_.window_in(format_);
   const Colour& from = format_.colour;
-  const Colour& to = target_.colour;
+  const Colour& to = target.colour;
   if (window != media::Window::whole(format_)) list(media::describe_crop(format_, window), when);
-  if (window.width != target_.width || window.height != target_.height) {
+  if (window.width != target.width || window.height != target.height) {
     list(fmt::format("scaled from {}x{}", window.width, window.height), when);
   }
-  if (format_.chroma != target_.chroma) {
-    list(fmt::format("chroma resampled from {} to {}", name_of(format_.chroma), name_of(target_.chroma)),
+  if (format_.chroma != target.chroma) {
+    list(fmt::format("chroma resampled from {} to {}", name_of(format_.chroma), name_of(target.chroma)),
          when);
   }
   if (from.is_rgb() != to.is_rgb()) {
@@ -200,8 +206,8 @@ void Fitting::list_steps(const std::string& when) {
     list(from.full_range ? "converted from full to limited range" : "converted from limited to full range",
          when);
   }
-  if (format_.depth != target_.depth) {
-    list(fmt::format("shifted from {} to {} bits", format_.depth, target_.depth), when);
+  if (format_.depth != target.depth) {
+    list(fmt::format("shifted from {} to {} bits", format_.depth, target.depth), when);
   }
 }
 

@@ -37,7 +37,10 @@ struct Framing {
 };
 
 struct Agreement {
-  Format target;
+  // What the kernels choose their forms from.
+  kernels::Offer offer(const media::StreamInfo& of_reference, const media::StreamInfo& of_distorted) const;
+
+  Format target;  // The common format at first, and then the form of the first series.
   Framing reference;
   Framing distorted;
 };
@@ -45,19 +48,19 @@ struct Agreement {
 // Whether one video's picture is the other's scaled whole.
 bool same_shape(const media::StreamInfo& a, const media::StreamInfo& b);
 
-// `rgb` says whether every metric can take RGB. Throws InputError, naming `path`.
+// Throws InputError, naming `path`.
 Agreement agree(const media::StreamInfo& reference, const media::StreamInfo& distorted,
-                const std::string& path, const ConformOptions& options, bool rgb);
+                const std::string& path, const ConformOptions& options);
 
 // What the colour tags, or their absence, may do to the scores. "It" is the encode.
 std::vector<std::string> colour_warnings(const media::StreamInfo& reference,
                                          const media::StreamInfo& distorted);
 
-// Follows one video to the target format.
+// Follows one video to each form that it is scored in.
 class Fitting {
  public:
   // Throws InputError, as apply() does, for a step that the options refuse.
-  Fitting(std::string path, const media::StreamInfo& info, const Framing& framing, const Format& target,
+  Fitting(std::string path, const media::StreamInfo& info, const Framing& framing, std::vector<Format> forms,
           const ConformOptions& options);
 
   // The frame to give to the scorer.
@@ -67,11 +70,11 @@ class Fitting {
  private:
   void follow_change(const NumberedFrame& given);
   void list(const std::string& step, const std::string& when);
-  void list_steps(const std::string& when);
+  void list_steps(const Format& target, const std::string& when);
 
   std::string path_;
   Framing framing_;
-  Format target_;
+  std::vector<Format> forms_;
   ConformOptions options_;
   double first_sample_aspect_;
   Format format_;

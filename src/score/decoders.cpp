@@ -49,11 +49,11 @@ Decoders::Decoders(std::vector<Stream*> streams, const std::deque<Group>& groups
 }
 
 void Decoders::open_hardware(const std::deque<Group>& groups, const FileOptions& options) try {
-  const std::shared_ptr<fabric::Device>& device = groups.front().scorer().engine().device();
+  const std::shared_ptr<fabric::Device> device = groups.front().scorer().device();
   if (!device) throw DeviceError("it needs the scoring to be on a GPU, and that is on the CPU");
   if (const std::string reason = media::why_no_ffmpeg(); !reason.empty()) throw DeviceError("{}", reason);
   std::shared_ptr<media::Hardware> hardware = options.open_decoder(device);
-  if (std::ranges::all_of(groups, &Group::all_on_device)) {
+  if (std::ranges::all_of(groups, [](const Group& group) { return group.scorer().all_on_device(); })) {
     hardware_ = std::move(hardware);
   } else if (options.decode == Decode::kGpu) {
     fallbacks_.emplace_back("decoding runs on the CPU, since a kernel does");
@@ -62,7 +62,7 @@ void Decoders::open_hardware(const std::deque<Group>& groups, const FileOptions&
   if (options.decode == Decode::kGpu) throw DeviceError("--decode gpu: {}", error.what());
 }
 
-void Decoders::describe(Run& run) const {
+void Decoders::describe(RunInfo& run) const {
   std::set<std::string> used;
   run.fallbacks.insert(run.fallbacks.end(), fallbacks_.begin(), fallbacks_.end());
   for (const Stream* stream : streams_) {

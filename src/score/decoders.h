@@ -25,7 +25,7 @@ class Decoders {
   // Whether frames may be on the device, where they are lost if it fails, and can all be read again.
   bool can_start_over() const { return hardware_ && repeatable_; }
   // Adds its step and its fallbacks.
-  void describe(Run& run) const;
+  void describe(RunInfo& run) const;
 
  private:
   void open_hardware(const std::deque<Group>& groups, const FileOptions& options);

@@ -14,7 +14,7 @@ Opening read_opening(Stream& stream, const Framing& framing, const media::OpenOp
   if (!stream.info().can_reopen()) {
     throw InputError("{}: --offset auto reads each input twice, so it cannot take a pipe", stream.path());
   }
-  Stream again(stream.path(), options);
+  Stream again(stream.location(), options);
   again.start();
   Opening opening;
   while (opening.frames.size() < Opening::kFrames) {
@@ -26,22 +26,18 @@ Opening read_opening(Stream& stream, const Framing& framing, const media::OpenOp
   return opening;
 }
 
-size_t count_takers(const metrics::Suite& suite, const Format& format) {
-  return std::ranges::count_if(suite.kernels(), [&](const auto& kernel) { return !kernel->refusal(format); });
-}
-
 void append(std::vector<std::string>& lines, const std::vector<std::string>& more) {
   lines.insert(lines.end(), more.begin(), more.end());
 }
 
 }  // namespace
 
-Encode::Encode(const std::string& path, const FileOptions& options, const media::OpenOptions& open)
+Encode::Encode(const media::Location& location, const FileOptions& options, const media::OpenOptions& open)
     : options_(options),
       open_(open),
-      stream_(path, open),
+      stream_(location, open),
       pairer_(options.pairing, [this] { return next_frame(); }) {
-  result_.path = path;
+  result_.path = location.name;
 }
 
 void Encode::fail(const std::string& error) {
@@ -55,19 +51,13 @@ void Encode::fail(const std::string& error) {
 
 void Encode::prepare(Stream& reference, const metrics::Suite& suite) {
   reference_ = &reference;
-  const auto agree_with = [&](bool rgb) {
-    return agree(reference.info(), stream_.info(), stream_.path(), options_.conform, rgb);
-  };
-  const Format unconverted = agree_with(true).target;
-  const size_t takers = count_takers(suite, unconverted);
-  agreement_ = agree_with(takers == suite.kernels().size());
-  loses_rgb_ = takers > 0 && agreement_.target != unconverted;
+  agreement_ = agree(reference.info(), stream_.info(), stream_.path(), options_.conform);
+  suite_ = suite.for_pair(agreement_.offer(reference.info(), stream_.info()));
+  agreement_.target = suite_->lead_form();
   const bool hdr_alone = stream_.info().format.colour.is_hdr() && !reference.info().format.colour.is_hdr();
-  suite.check(agreement_.target, options_.conform.width > 0 ? "--scale"
-                                 : hdr_alone                ? stream_.path()
-                                                            : reference.path());
+  suite_->check(options_.conform.width > 0 ? "--scale" : hdr_alone ? stream_.path() : reference.path());
   if (options_.mergeable) joint_.fingerprint = stream_.fingerprint();
-  fitting_.emplace(stream_.path(), stream_.info(), agreement_.distorted, agreement_.target, options_.conform);
+  fitting_.emplace(stream_.path(), stream_.info(), agreement_.distorted, suite_->forms(), options_.conform);
   offset_ = options_.offset
                 ? *options_.offset
                 : find_offset(read_opening(reference, agreement_.reference, open_),
@@ -235,11 +225,7 @@ void Encode::describe(const Fitting& reference_fitting) {
   std::ranges::move(reference_->warnings("the reference"), &findings[Topic::kReferenceTags]);
   std::ranges::move(stream_.warnings("it"), &findings[Topic::kTags]);
   findings[Topic::kColourTags] = colour_warnings(reference_->info(), stream_.info());
-  if (loses_rgb_) {
-    findings[Topic::kRgbConverted].emplace_back(
-        "RGB was converted for every metric, since some need Y'CbCr; those that read RGB score differently "
-        "in a run of their own");
-  }
+
   add_pairing_warnings();
   list_events();
 }

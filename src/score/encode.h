@@ -15,7 +15,7 @@ namespace isobit::score {
 class Encode {
  public:
   // Starts to open the input. The options must outlive it.
-  Encode(const std::string& path, const FileOptions& options, const media::OpenOptions& open);
+  Encode(const media::Location& location, const FileOptions& options, const media::OpenOptions& open);
 
   // Runs a step unless one has failed. An InputError becomes the result.
   template <class Step>
@@ -36,6 +36,8 @@ class Encode {
   // InputError.
   void prepare(Stream& reference, const metrics::Suite& suite);
   const Agreement& agreement() const { return agreement_; }
+  // The suite as it is fitted to this encode.
+  const metrics::Suite& suite() const { return *suite_; }
   int offset() const { return offset_; }
   // The reference frame that its first pair has.
   int64_t start() const { return offset_ < 0 ? -offset_ : 0; }
@@ -78,7 +80,7 @@ class Encode {
   Stream stream_;
   Stream* reference_ = nullptr;
   Pairer pairer_;
-  bool loses_rgb_ = false;  // Whether a metric that reads RGB gets it converted.
+  std::optional<metrics::Suite> suite_;
   Agreement agreement_;
   std::optional<Fitting> fitting_;
   int offset_ = 0;

@@ -86,7 +86,7 @@ std::vector<FramePair> fetch_pairs(const Report& report, const Result& result,
     reference.try_emplace(frame);
     distorted.try_emplace(distorted_frame(result, frame));
   }
-  ThreadPool pool;
+  ThreadPool& pool = plan::Context::shared().threads();
   media::OpenOptions options = report.reading;
   options.pool = &pool;
   const Agreement& agreement = result.agreement;

@@ -50,6 +50,8 @@ metrics::Suite choose_suite(const metrics::Suite& requested, const media::Stream
   return requested.for_video(format, reference.frame_rate);
 }
 
+using Grouping = std::vector<std::vector<Encode*>>;
+
 Grouping sort_into_groups(std::deque<Encode>& encodes, const FileOptions& options) {
   Grouping groups;
   for (Encode& encode : encodes) {
@@ -63,25 +65,9 @@ Grouping sort_into_groups(std::deque<Encode>& encodes, const FileOptions& option
 }
 
 // The groups share one device, and so the reference's pinned frames.
-void pin_reference(Stream& reference, const std::deque<Group>& groups) {
+void follow_placement(Stream& reference, std::deque<Group>& groups) {
+  for (Group& group : groups) group.follow_placement();
   reference.use(groups.front().scorer().make_frame_pool(reference.info().format));
-}
-
-void move_if_due(plan::Placer& placer, Stream& reference, std::deque<Group>& groups) {
-  engine::CpuTime spent;
-  for (const Group& group : groups) {
-    const engine::CpuTime& own = group.scorer().engine().cpu_time();
-    spent = {spent.seconds + own.seconds, std::max(spent.frames, own.frames)};
-  }
-  if (!placer.should_move(spent)) return;
-  for (Group& group : groups) group.drain();
-  std::vector<engine::Placement> placements = placer.move();
-  for (size_t i = 0; i < groups.size(); ++i) groups[i].move_to(std::move(placements[i]));
-  pin_reference(reference, groups);
-}
-
-void give_notices(plan::Session& session, const FileOptions& options) {
-  if (options.notice) std::ranges::for_each(session.take_notices(), options.notice);
 }
 
 // It is told again while an input is silent, so that the caller can cancel then too.
@@ -95,7 +81,7 @@ struct Progress {
   int64_t expected = 0;
 };
 
-void feed(Stream& reference, std::deque<Group>& groups, plan::Placer& placer, int64_t first_needed,
+void feed(Stream& reference, std::deque<Group>& groups, Run& run, int64_t first_needed,
           const FileOptions& options, Progress& progress) {
   const auto within = [&](int64_t end) {
     return std::clamp(end, options.first, options.end) - options.first;
@@ -120,7 +106,7 @@ void feed(Stream& reference, std::deque<Group>& groups, plan::Placer& placer, in
     for (Group& group : groups) {
       if (frame >= first_needed) group.see_tail(*given);
     }
-    move_if_due(placer, reference, groups);
+    if (run.move_if_due()) follow_placement(reference, groups);
     progress.frames = within(frame + 1);
     progress();
   }
@@ -134,46 +120,6 @@ std::vector<Stream*> living_streams(Stream& reference, std::deque<Encode>& encod
   return streams;
 }
 
-Run describe_run(const std::deque<Group>& groups, const Decoders& decoders) {
-  Run run;
-  std::map<std::string, std::set<std::string>> steps;
-  for (const Group& group : groups) {
-    const engine::Engine& engine = group.scorer().engine();
-    run.host_copies += static_cast<int64_t>(engine.host_copies());
-    for (const auto& [step, fabrics] : engine.steps()) steps[step].insert(fabrics.begin(), fabrics.end());
-    for (const std::string& fallback : engine.fallbacks()) {
-      if (std::ranges::count(run.fallbacks, fallback) == 0) run.fallbacks.push_back(fallback);
-    }
-  }
-  for (const auto& [step, fabrics] : steps) run.steps[step] = fmt::format("{}", fmt::join(fabrics, "+"));
-  decoders.describe(run);
-  return run;
-}
-
-Range start_range(Stream& reference, const FileOptions& options) {
-  constexpr std::array kPairings = {"auto", "order", "time", "distorted"};
-  const auto flag = [](bool given) { return given ? "on" : "off"; };
-  const ConformOptions& conform = options.conform;
-  const media::RawFormat& raw = options.raw;
-  return {options.first,
-          options.end,
-          reference.fingerprint(),
-          {{"--pair", kPairings[static_cast<size_t>(options.pairing)]},
-           {"--offset", options.offset ? std::to_string(*options.offset) : "auto"},
-           {"--subsample", std::to_string(options.subsample)},
-           {"--scale", conform.width > 0 ? fmt::format("{}x{}", conform.width, conform.height) : ""},
-           {"--crop", flag(conform.reshape == ConformOptions::Reshape::kCrop)},
-           {"--stretch", flag(conform.reshape == ConformOptions::Reshape::kStretch)},
-           {"--strict", flag(conform.strict)},
-           {"--allow-damage", flag(options.allow_damage)},
-           {"--no-film-grain", flag(!options.film_grain)},
-           {"--width", raw.width > 0 ? std::to_string(raw.width) : ""},
-           {"--height", raw.height > 0 ? std::to_string(raw.height) : ""},
-           {"--pixel-format", raw.pixel_format.empty() ? "420" : raw.pixel_format},
-           {"--bit-depth", std::to_string(raw.depth > 0 ? raw.depth : 8)}},
-          {}};
-}
-
 void finish_range(Range& range, std::deque<Encode>& encodes, const FileOptions& options) {
   int64_t end = 0;
   for (Encode& encode : encodes) {
@@ -185,14 +131,14 @@ void finish_range(Range& range, std::deque<Encode>& encodes, const FileOptions& 
                    options.reference, range.describe(), end);
 }
 
-Report score_once(const metrics::Suite& requested, const FileOptions& options, ThreadPool& pool,
+Report score_once(const metrics::Suite& requested, const FileOptions& options, Run& run,
                   bool& can_start_over) {
+  ThreadPool& pool = run.threads();
   Report report;
   report.reading = {
       .raw = options.raw, .allow_damage = options.allow_damage, .film_grain = options.film_grain};
   media::OpenOptions open = report.reading;
-  open.chroma =
-      std::ranges::any_of(kernels_of(requested), [](const auto* kernel) { return kernel->needs().chroma; });
+  open.chroma = requested.reads_chroma();
   constexpr int kFewThreads = 3;
   std::optional<ThreadPool> readers;
   open.pool = options.frame_bytes > 0 ? &readers.emplace(std::min(pool.size(), kFewThreads)) : &pool;
@@ -202,31 +148,31 @@ Report score_once(const metrics::Suite& requested, const FileOptions& options, T
   Stream reference(options.reference, open_reference);
   reference.while_waiting(std::cref(progress));
   std::deque<Encode> encodes;
-  for (const std::string& path : options.distorted)
-    encodes.emplace_back(path, options, open).stream().while_waiting(std::cref(progress));
+  for (const media::Location& location : options.distorted)
+    encodes.emplace_back(location, options, open).stream().while_waiting(std::cref(progress));
   open_files(reference, encodes);
 
   const metrics::Suite suite = choose_suite(requested, reference.info(), options.conform);
   for (Encode& encode : encodes) encode.attempt([&] { encode.prepare(reference, suite); });
   require_survivor(encodes);
-  if (options.mergeable) report.range = start_range(reference, options);
+  if (options.mergeable) report.range = {options.first, options.end, reference.fingerprint(), {}, {}};
   const int64_t first_needed = seek_range(reference, encodes, suite, options);
   require_survivor(encodes);
-  const Grouping grouping = sort_into_groups(encodes, options);
-  plan::Placer placer(*options.session, workload_of(reference, grouping, kernels_of(suite), options), pool);
+  // The run lets go of the inputs' frames before they close.
+  const std::unique_ptr<Run, void (*)(Run*)> clearing(&run, [](Run* ended) { ended->clear(); });
   std::deque<Group> groups;
-  for (engine::Placement& placement : placer.start())
-    groups.emplace_back(reference, grouping[groups.size()], suite, options, std::move(placement), pool);
-  pin_reference(reference, groups);
-  const Decoders decoders(living_streams(reference, encodes), groups, options, placer.plan());
-  placer.note_decoding(decoders.uses_hardware());
+  for (const std::vector<Encode*>& members : sort_into_groups(encodes, options))
+    groups.emplace_back(reference, members, options, run);
+  const std::vector<Stream*> streams = living_streams(reference, encodes);
+  run.start(workload_of(streams, open.chroma, options));
+  follow_placement(reference, groups);
+  const Decoders decoders(streams, groups, options, run.placer().plan());
+  run.placer().note_decoding(decoders.uses_hardware());
   can_start_over = decoders.can_start_over();
-  if (options.notice) std::ranges::for_each(suite.choices(), options.notice);
-  give_notices(*options.session, options);
-  feed(reference, groups, placer, first_needed, options, progress);
+  feed(reference, groups, run, first_needed, options, progress);
   for (Group& group : groups) group.finish();
-  placer.finish();
-  give_notices(*options.session, options);
+  report.run = run.finish();
+  decoders.describe(report.run);
   require_survivor(encodes);
   if (report.range) finish_range(*report.range, encodes, options);
 
@@ -234,47 +180,46 @@ Report score_once(const metrics::Suite& requested, const FileOptions& options, T
   report.reference = reference.info();
   report.landmarks = reference.landmarks();
   report.models = suite.models();
-  for (Encode& encode : encodes) report.results.push_back(std::move(encode.result()));
-  report.headline =
-      suite.headline(std::ranges::find(report.results, false, &Result::failed)->agreement.target);
-  report.run = describe_run(groups, decoders);
-  return report;
-}
-
-// Frames that were decoded on a device are lost with it, so the CPU starts over.
-Report score_surely(const metrics::Suite& requested, const FileOptions& options, ThreadPool& pool) {
-  bool can_start_over = false;
-  try {
-    return score_once(requested, options, pool, can_start_over);
-  } catch (const DeviceError& error) {
-    if (!can_start_over) throw;
-    FileOptions again = options;
-    again.decode = Decode::kCpu;
-    again.session->give_up_devices();
-    again.notice = nullptr;
-    Report report = score_once(requested, again, pool, can_start_over);
-    report.run.fallbacks.push_back(fmt::format("the CPU ran everything again, since {}", error.what()));
-    return report;
+  for (Encode& encode : encodes) {
+    if (report.headline.empty() && !encode.result().failed()) report.headline = encode.suite().headline();
+    report.results.push_back(std::move(encode.result()));
   }
+  return report;
 }
 
 }  // namespace
 
 Report score_files(const metrics::Suite& requested, const FileOptions& options) {
-  const auto start = std::chrono::steady_clock::now();
-  if (std::ranges::count(options.distorted, "-") + (options.reference == "-" ? 1 : 0) > 1) {
+  if (std::ranges::count(options.distorted, "-", &media::Location::name) +
+          (options.reference == "-" ? 1 : 0) >
+      1)
     throw UsageError("only one input can be standard input");
-  }
-  ThreadPool pool(options.threads);
   FileOptions settled = options;
   settled.decode = decode_wish(options);
-  std::optional<plan::Session> session;
-  if (options.session == nullptr) settled.session = &session.emplace(options.fabric, options.placing, pool);
-  Report report = score_surely(requested, settled, pool);
-  if (session) report.run.account = session->close();
-  session.reset();
-  report.run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  return report;
+  // A run that starts over gives no row twice.
+  std::map<std::string, int64_t> reached;
+  bool again = false;
+  if (options.rows) {
+    settled.rows = [&](const Result& rows) {
+      if (!again) reached[rows.path] = rows.frames.back() + 1;
+      const Result fresh = again ? rows.rows_from(reached[rows.path]) : rows;
+      if (fresh.has_scores()) options.rows(fresh);
+    };
+  }
+  Run run(options);
+  bool can_start_over = false;
+  try {
+    return score_once(requested, settled, run, can_start_over);
+  } catch (const DeviceError& error) {
+    // Frames that were decoded on a device are lost with it, so the CPU starts over.
+    if (!can_start_over) throw;
+    again = true;
+    settled.decode = Decode::kCpu;
+    run.session().give_up_devices();
+    Report report = score_once(requested, settled, run, can_start_over);
+    report.run.fallbacks.push_back(fmt::format("the CPU ran everything again, since {}", error.what()));
+    return report;
+  }
 }
 
 }  // namespace isobit::score

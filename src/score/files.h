@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "metrics/suite.h"
-#include "plan/session.h"
 #include "score/report.h"
 
 namespace isobit::score {
@@ -20,9 +19,9 @@ enum class Decode : uint8_t {
   kGpu,  // On the GPU that scores, wherever its decoder can. A machine that has none is an error.
 };
 
-struct FileOptions {
+struct FileOptions : RunOptions {
   std::string reference;
-  std::vector<std::string> distorted;
+  std::vector<media::Location> distorted;
   media::RawFormat raw;
   bool allow_damage = false;
   bool film_grain = true;
@@ -30,17 +29,12 @@ struct FileOptions {
   // Reference frame n goes with distorted frame n + offset. With nothing, each encode's is found from its
   // pictures.
   std::optional<int> offset = 0;
-  int subsample = 1;  // One pair in so many is scored, from the first.
   ConformOptions conform;
-  engine::FabricName fabric;
-  plan::Preferences placing;
-  // If given, it stands for those two, and the run's account is left in it. It must outlive the call.
-  plan::Session* session = nullptr;
+
   Decode decode = Decode::kAuto;
   // Finds the decoder of the GPU that scores.
   std::function<std::shared_ptr<media::Hardware>(const std::shared_ptr<fabric::Device>&)> open_decoder =
       media::open_hardware;
-  int threads = 0;  // 0 means every core.
   // If not 0, memory comes before speed: the frames being scored take about this much, and each input has one
   // decoder with few threads.
   size_t frame_bytes = 0;
@@ -53,8 +47,9 @@ struct FileOptions {
   bool seeks = true;         // If not, the inputs are decoded from their start.
   // Called after each frame with the count read from `first` on, and the count expected or 0.
   std::function<void(int64_t, int64_t)> progress;
-  // Called before the first frame with each of Suite::choices(), and with what placement has to say.
-  std::function<void(const std::string&)> notice;
+  // Called with an encode's newly scored frames as soon as their values are final. Of the result, only the
+  // path, the frames, their seconds and the series are filled.
+  std::function<void(const Result&)> rows;
   // Sees each reference frame that is read, in host memory and with its chroma, before it is scored.
   std::function<void(const media::StreamInfo&, const NumberedFrame&)> watch;
 };

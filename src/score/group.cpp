@@ -5,43 +5,45 @@
 
 namespace isobit::score {
 
-bool Group::can_share(const Encode& a, const Encode& b, const FileOptions& options) {
-  return options.pairing != Pairing::kDistorted && a.start() == b.start() &&
-         a.agreement().target == b.agreement().target && a.agreement().reference == b.agreement().reference;
+namespace {
+
+std::vector<metrics::Suite> suites_of(const std::vector<Encode*>& encodes) {
+  std::vector<metrics::Suite> suites;
+  std::ranges::transform(encodes, std::back_inserter(suites), &Encode::suite);
+  return suites;
 }
 
-Group::Group(Stream& reference, std::vector<Encode*> encodes, const metrics::Suite& suite,
-             const FileOptions& options, engine::Placement placement, ThreadPool& pool)
+}  // namespace
+
+bool Group::can_share(const Encode& a, const Encode& b, const FileOptions& options) {
+  return options.pairing != Pairing::kDistorted && a.start() == b.start() &&
+         a.suite().forms() == b.suite().forms() && a.agreement().reference == b.agreement().reference;
+}
+
+Group::Group(Stream& reference, std::vector<Encode*> encodes, const FileOptions& options, Run& run)
     : encodes_(std::move(encodes)),
       options_(options),
       fitting_(reference.path(), reference.info(), encodes_.front()->agreement().reference,
-               encodes_.front()->agreement().target, options.conform),
-      thumbnailer_(placement.device),
-      all_on_device_(std::ranges::count(placement.places, engine::Place::kDevice) ==
-                     std::ssize(placement.places)),
-      scorer_(suite, encodes_.front()->agreement().target, encodes_.size(), std::move(placement), pool),
-      start_(encodes_.front()->start()) {
+               encodes_.front()->suite().forms(), options.conform),
+      scorer_(run.add(suites_of(encodes_))),
+      start_(encodes_.front()->start()),
+      rows_given_(encodes_.size()) {
   // With only the encode's frames, which pair starts the range is not known in advance.
   const int64_t first =
       options.pairing == Pairing::kDistorted ? 0 : std::max<int64_t>(options.first - start_, 0);
-  const metrics::Margin context = suite.margin(first);
-  begin_ = first - context.before;
+  const metrics::Margin margin = encodes_.front()->suite().margin(first);
+  begin_ = first - margin.before;
   // The pair after a range shows whether the clip goes on, and how.
-  needed_after_ = std::max(context.after, options.mergeable ? 1 : 0);
-  if (options.frame_bytes > 0)
-    scorer_.hold_at_most(options.frame_bytes * encodes_.size() / options.distorted.size());
-  read_into_pools();
+  needed_after_ = std::max(margin.after, options.mergeable ? 1 : 0);
 }
 
-void Group::read_into_pools() {
+void Group::follow_placement() {
+  if (pairs_ == 0) thumbnailer_ = Thumbnailer(scorer_.device());
+  if (options_.frame_bytes > 0 && pairs_ == 0)
+    scorer_.hold_at_most(options_.frame_bytes * encodes_.size() / options_.distorted.size());
   for (Encode* encode : encodes_) {
     if (!encode->ended()) encode->stream().use(scorer_.make_frame_pool(encode->stream().info().format));
   }
-}
-
-void Group::move_to(engine::Placement placement) {
-  scorer_.move_to(std::move(placement));
-  read_into_pools();
 }
 
 bool Group::wants(int64_t frame) const {
@@ -71,12 +73,14 @@ void Group::add(const NumberedFrame& reference) {
   if (index < begin_) return;
 
   const bool within = reference.number >= options_.first && reference.number < options_.end;
-  ++(within ? within_ : reference.number < options_.first ? before_ : after_);
-  const bool scored = within && index % options_.subsample == 0;
+  if (reference.number >= options_.end) ++after_;
+  const bool scored = scorer_.add(framed, distorted, index, within);
   for (Encode* encode : encodes_) {
     if (scored && !encode->ended()) encode->keep(reference);
   }
-  scorer_.add(framed, distorted, scored);
+  if (!options_.rows) return;
+  scorer_.poll();
+  give_rows();
 }
 
 bool Group::follows_tail() const { return std::ranges::any_of(encodes_, &Encode::follows_tail); }
@@ -93,17 +97,24 @@ void Group::reference_ended() {
   for (Encode* encode : encodes_) encode->attempt([&] { encode->reference_ended(); });
 }
 
-metrics::Scores Group::scores_of(size_t video) {
-  const size_t end = std::min<size_t>(scorer_.frames(video), before_ + within_);
-  metrics::Scores scores = scorer_.finish(video, std::min<size_t>(before_, end), end);
-  for (metrics::Series& series : scores.series) {
-    size_t kept = 0;
-    for (int64_t i = 0; i < std::ssize(series.values); ++i) {
-      if ((begin_ + before_ + i) % options_.subsample == 0) series.values[kept++] = series.values[i];
+void Group::give_rows() {
+  for (size_t i = 0; i < encodes_.size(); ++i) {
+    const Result& result = encodes_[i]->result();
+    const auto first = static_cast<ptrdiff_t>(rows_given_[i]);
+    if (first >= std::ssize(result.frames)) continue;
+    if (!result.scores.series.empty()) {
+      options_.rows(result.rows_from(result.frames[first]));
+      continue;
     }
-    series.values.resize(kept);
+    Result rows;
+    rows.path = result.path;
+    rows.scores.series = scorer_.take_settled(i);
+    const auto end = static_cast<ptrdiff_t>(rows_given_[i] += rows.scores.series.front().values.size());
+    rows.frames.assign(result.frames.begin() + first, result.frames.begin() + end);
+    if (!result.seconds.empty())
+      rows.seconds.assign(result.seconds.begin() + first, result.seconds.begin() + end);
+    if (end > first) options_.rows(rows);
   }
-  return scores;
 }
 
 void Group::finish() {
@@ -111,10 +122,11 @@ void Group::finish() {
     encodes_[i]->attempt([&] {
       encodes_[i]->describe(fitting_);
       Result& result = encodes_[i]->result();
-      result.scores = scores_of(i);
+      result.scores = scorer_.finish(i);
       result.list_warnings();
     });
   }
+  if (options_.rows) give_rows();
 }
 
 }  // namespace isobit::score

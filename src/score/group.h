@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "score/encode.h"
-#include "score/scorer.h"
+#include "score/run.h"
 
 namespace isobit::score {
 
@@ -13,50 +13,44 @@ class Group {
  public:
   static bool can_share(const Encode& a, const Encode& b, const FileOptions& options);
 
-  // The encodes are prepared. They, the reference, the options and the pool must outlive the group.
-  Group(Stream& reference, std::vector<Encode*> encodes, const metrics::Suite& suite,
-        const FileOptions& options, engine::Placement placement, ThreadPool& pool);
+  // The encodes are prepared. They, the reference, the options and the run must outlive the group.
+  Group(Stream& reference, std::vector<Encode*> encodes, const FileOptions& options, Run& run);
 
+  // Each time that the run has placed its work.
+  void follow_placement();
   const Scorer& scorer() const { return scorer_; }
-  // Whether every kernel was placed on the device.
-  bool all_on_device() const { return all_on_device_; }
   // Whether it needs the reference's next frame, which has this number.
   bool wants(int64_t frame) const;
   void add(const NumberedFrame& reference);
-  // Instead, for a frame before the first whose pictures are needed.
+  // Takes the place of add() for the frames before the first whose pictures are needed.
   void pass(const NumberedFrame& reference);
   // Whether an encode that has ended needs the reference's next frame, to tell what it lacks.
   bool follows_tail() const;
   // Takes each frame whose pictures are needed, after add() if the group wanted it.
   void see_tail(const NumberedFrame& reference);
-  void drain() { scorer_.drain(); }
-  // For a group that is on the CPU.
-  void move_to(engine::Placement placement);
+
   void reference_ended();
   // Completes each encode's result.
   void finish();
 
  private:
-  void read_into_pools();
   // Whether the encodes' last match makes a pair of the clip.
   bool has_pair() const;
-  metrics::Scores scores_of(size_t video);
+  void give_rows();
 
   std::vector<Encode*> encodes_;
   const FileOptions& options_;
   Fitting fitting_;
-  Thumbnailer thumbnailer_;
-  bool all_on_device_;
-  Scorer scorer_;
+  Thumbnailer thumbnailer_{nullptr};
+  Scorer& scorer_;
   int64_t start_;  // The reference frame of the first pair.
-  // The pairs are a clip of their own. The scorer gets those from begin_ on, which are before the range,
-  // within it, or after it.
+  // The pairs are a clip of their own. The scorer gets those from begin_ on, and after_ counts those past the
+  // range.
   int64_t begin_ = 0;
-  int64_t before_ = 0;
-  int64_t within_ = 0;
   int64_t after_ = 0;
   int64_t needed_after_ = 0;
   int64_t pairs_ = 0;
+  std::vector<size_t> rows_given_;  // By encode.
 };
 
 }  // namespace isobit::score

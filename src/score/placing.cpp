@@ -2,15 +2,14 @@
 
 #include <algorithm>
 
-#include "kernels/conform/conform.h"
 #include "score/decoders.h"
 
 namespace isobit::score {
 
-plan::Workload workload_of(Stream& reference, const Grouping& grouping, const engine::KernelList& kernels,
-                           const FileOptions& options) {
+plan::Workload workload_of(const std::vector<Stream*>& streams, bool chroma, const FileOptions& options) {
+  Stream& reference = *streams.front();
   using costs::Wish;
-  plan::Workload workload{.kernels = kernels, .parts = {}, .subsample = options.subsample, .can_move = true};
+  plan::Workload workload{.can_move = true};
   workload.decode = options.decode == Decode::kGpu ? Wish::kDevice : Wish::kCpu;
   workload.needs_device_at_once = options.decode == Decode::kGpu;
   bool repeatable = !options.watch;
@@ -18,7 +17,7 @@ plan::Workload workload_of(Stream& reference, const Grouping& grouping, const en
     repeatable = repeatable && info.can_reopen();
     const Format& format = info.format;
     if (!info.compressed) {
-      workload.read_bytes += static_cast<double>(engine::shape_for(kernels, format, 1, 1).layout().size);
+      workload.read_bytes += static_cast<double>(FrameLayout(format, chroma ? format.planes() : 1).size);
       return;
     }
     workload.decoded_pixels += static_cast<double>(format.width) * format.height;
@@ -29,20 +28,12 @@ plan::Workload workload_of(Stream& reference, const Grouping& grouping, const en
 
   add_input(reference.info());
   int64_t longest = 0;
-  for (const std::vector<Encode*>& group : grouping) {
-    const Format& target = group.front()->agreement().target;
-    const auto conformed = [&](Stream& stream) {
-      return kernels::needs_conforming(stream.info().format, target) ? 1 : 0;
-    };
-    workload.parts.push_back({target, static_cast<int>(group.size()), conformed(reference)});
-    for (Encode* encode : group) {
-      const media::StreamInfo& info = encode->stream().info();
-      add_input(info);
-      workload.parts.back().conformed += conformed(encode->stream());
-      // An encode at a lower rate lasts for more of the reference's frames than it has.
-      const bool comparable = info.frames > 0 && info.frame_rate == reference.info().frame_rate;
-      longest = std::max(longest, comparable ? info.frames : options.end);
-    }
+  for (Stream* encode : std::span(streams).subspan(1)) {
+    const media::StreamInfo& info = encode->info();
+    add_input(info);
+    // An encode at a lower rate lasts for more of the reference's frames than it has.
+    const bool comparable = info.frames > 0 && info.frame_rate == reference.info().frame_rate;
+    longest = std::max(longest, comparable ? info.frames : options.end);
   }
   // Unasked, a GPU decodes only for a run that can start over.
   if (workload.decode == Wish::kEither && !repeatable) {

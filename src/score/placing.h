@@ -8,11 +8,8 @@
 
 namespace isobit::score {
 
-// The encodes that share a scorer, for each scorer.
-using Grouping = std::vector<std::vector<Encode*>>;
-
-plan::Workload workload_of(Stream& reference, const Grouping& grouping, const engine::KernelList& kernels,
-                           const FileOptions& options);
+// It has the inputs, and no parts yet. `chroma` says whether any kernel reads that.
+plan::Workload workload_of(const std::vector<Stream*>& streams, bool chroma, const FileOptions& options);
 
 // --decode, unless --place has a word on it.
 Decode decode_wish(const FileOptions& options);

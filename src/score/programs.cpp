@@ -1,8 +1,12 @@
 #include "score/programs.h"
 
+#include <algorithm>
 #include <set>
+
+#include <fmt/ranges.h>
 #include <string>
 
+#include "base/error.h"
 #include "engine/programs.h"
 #include "metrics/registry.h"
 
@@ -13,6 +17,26 @@ std::vector<metrics::Request> each_metric() {
   for (const metrics::Extractor& extractor : metrics::extractors())
     requests.insert(requests.begin(), {.models = {}, .metrics = {std::string(extractor.name)}});
   return requests;
+}
+
+std::vector<std::string_view> step_names() {
+  std::vector<std::string_view> names = {"conform", "decode", "blake3", "idct", "search", "sse"};
+  for (const metrics::Extractor& extractor : metrics::extractors()) names.push_back(extractor.name);
+  std::ranges::sort(names);
+  return names;
+}
+
+void place(plan::Preferences& preferences, const std::string& text) {
+  const size_t equals = text.find('=');
+  std::string step = text.substr(0, equals);
+  for (const metrics::Extractor& extractor : metrics::extractors()) {
+    if (step == extractor.alias && !step.empty()) step = extractor.name;
+  }
+  if (equals == std::string::npos || std::ranges::count(step_names(), step) == 0)
+    throw UsageError("--place {}: expected STEP=FABRIC, where the steps are {}", text,
+                     fmt::join(step_names(), ", "));
+  preferences.places[step] =
+      engine::FabricName::parse(text.substr(equals + 1), fmt::format("--place {}=", step));
 }
 
 void for_each_program(const Coverage& coverage,

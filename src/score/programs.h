@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "metrics/suite.h"
+#include "plan/session.h"
 #include "wave/ir.h"
 
 namespace isobit::score {
@@ -21,6 +22,11 @@ struct Coverage {
 
 // Each metric at its default options, the quickest to record first.
 std::vector<metrics::Request> each_metric();
+
+// Every name that --place takes.
+std::vector<std::string_view> step_names();
+// Takes --place's "STEP=FABRIC". Throws UsageError.
+void place(plan::Preferences& preferences, const std::string& text);
 
 // Visits each program once, until `visit` returns false.
 void for_each_program(const Coverage& coverage,

@@ -5,11 +5,11 @@
 
 namespace isobit::score {
 
-Reader::Reader(std::string path, const media::OpenOptions& options)
-    : thread_([this, name = std::move(path), options](const std::stop_token& stop) {
+Reader::Reader(const media::Location& location, const media::OpenOptions& options)
+    : thread_([this, location, options](const std::stop_token& stop) {
         std::exception_ptr failure;
         try {
-          read_all(name, options, stop);
+          read_all(location, options, stop);
         } catch (...) {
           failure = std::current_exception();
         }
@@ -19,9 +19,10 @@ Reader::Reader(std::string path, const media::OpenOptions& options)
         changed_.notify_all();
       }) {}
 
-void Reader::read_all(const std::string& path, media::OpenOptions options, const std::stop_token& stop) {
+void Reader::read_all(const media::Location& location, media::OpenOptions options,
+                      const std::stop_token& stop) {
   options.stop = stop;
-  const std::unique_ptr<media::Source> source = media::open_source(path, options);
+  const std::unique_ptr<media::Source> source = media::open_source(location, options);
   std::unique_lock lock(mutex_);
   info_ = source->info();
   source_ = source.get();

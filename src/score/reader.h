@@ -19,7 +19,7 @@ namespace isobit::score {
 // An error comes out of the call that needs what failed. The destructor stops a read that is waiting.
 class Reader {
  public:
-  Reader(std::string path, const media::OpenOptions& options);
+  Reader(const media::Location& location, const media::OpenOptions& options);
 
   // Called ten times a second while info() or next() waits. What it throws comes out of that call.
   void while_waiting(std::function<void()> tick) { tick_ = std::move(tick); }
@@ -46,7 +46,7 @@ class Reader {
     media::Damage damage;
   };
 
-  void read_all(const std::string& path, media::OpenOptions options, const std::stop_token& stop);
+  void read_all(const media::Location& location, media::OpenOptions options, const std::stop_token& stop);
   std::unique_lock<std::mutex> wait_until(const std::function<bool()>& ready);
 
   std::function<void()> tick_;

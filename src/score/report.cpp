@@ -1,9 +1,22 @@
 #include "score/report.h"
 
+#include <algorithm>
+
 #include "base/files.h"
 #include "base/pending_file.h"
 
 namespace isobit::score {
+
+Result Result::rows_from(int64_t frame) const {
+  const auto first = std::ranges::lower_bound(frames, frame) - frames.begin();
+  Result rows;
+  rows.path = path;
+  rows.frames.assign(frames.begin() + first, frames.end());
+  if (!seconds.empty()) rows.seconds.assign(seconds.begin() + first, seconds.end());
+  for (const auto& [name, values] : scores.series)
+    rows.scores.series.push_back({name, {values.begin() + first, values.end()}});
+  return rows;
+}
 
 void Result::list_warnings() {
   warnings.clear();

@@ -10,9 +10,9 @@
 #include "base/output_guard.h"
 #include "media/source.h"
 #include "metrics/scores.h"
-#include "plan/account.h"
 #include "score/conforming.h"
 #include "score/range.h"
+#include "score/run.h"
 
 namespace isobit::score {
 
@@ -58,18 +58,10 @@ struct Result {
   bool failed() const { return !error.empty(); }
   // False if it has failed, or has no frame in a range.
   bool has_scores() const { return !frames.empty(); }
+  // The path, and the frames, seconds and series from that reference frame on.
+  Result rows_from(int64_t frame) const;
   // Makes `warnings` and `warning_codes`.
   void list_warnings();
-};
-
-struct Run {
-  double seconds = 0;
-  // "decode" and each kernel, with the fabrics that ran it.
-  std::map<std::string, std::string> steps;
-  std::vector<std::string> fallbacks;
-  int64_t host_copies = 0;     // Frames that were on a device and passed through the host.
-  int64_t skipped_frames = 0;  // Those of all the inputs that seeking passed over.
-  plan::Account account;
 };
 
 struct Report {
@@ -83,7 +75,7 @@ struct Report {
   std::vector<std::string> headline;
   std::vector<Result> results;  // In the order given. At least one has not failed.
   std::optional<Range> range;   // If it is to be merged.
-  Run run;
+  RunInfo run;
 };
 
 // Gives the files that metrics have written, such as heat maps, their names: the last act of a run that has

@@ -1,94 +1,125 @@
 #include "score/scorer.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace isobit::score {
-namespace {
 
-std::vector<bool> every_frame_of(const metrics::Suite& suite) {
-  std::vector<bool> every_frame(suite.kernels().size());
-  for (size_t i = 0; i < every_frame.size(); ++i) {
-    every_frame[i] = engine::sees_every_frame(*suite.kernels()[i]) || suite.reads_every_frame(i);
+Scorer::Scorer(std::vector<metrics::Suite> suites, int subsample, ThreadPool& pool, Probe probe)
+    : subsample_(subsample), pool_(pool), probe_(std::move(probe)) {
+  std::vector<kernels::Offer> pairs;
+  for (metrics::Suite& given : suites) {
+    const int number = static_cast<int>(videos_.size());
+    Video& video = videos_.emplace_back(Video{given, metrics::Collector(given)});
+    const metrics::Suite& suite = video.suite;
+    pairs.push_back(suite.pair());
+    for (size_t i = 0; i < suite.kernels().size(); ++i) {
+      view_of(suite.forms()[i])
+          .add_kernel(*suite.kernels()[i], suite.reads_every_frame(i), number,
+                      [&video, i](std::span<const uint64_t> row) { video.collector.add(i, row); });
+    }
+    if (!probe_.kernel) continue;
+    view_of(suite.lead_form())
+        .add_kernel(*probe_.kernel, true, number,
+                    [this, number](std::span<const uint64_t> row) { probe_.take(number, row); });
   }
-  return every_frame;
+  for (View& view : views_) {
+    parts_.push_back(view.part(pairs));
+    std::erase_if(parts_.back().passes,
+                  [&](const engine::Pass& pass) { return pass.kernel == probe_.kernel.get(); });
+  }
 }
 
-}  // namespace
-
-engine::KernelList kernels_of(const metrics::Suite& suite) {
-  engine::KernelList kernels;
-  for (const auto& kernel : suite.kernels()) kernels.push_back(kernel.get());
-  return kernels;
+View& Scorer::view_of(const Format& form) {
+  const auto found = std::ranges::find(views_, form, &View::form);
+  return found != views_.end() ? *found : views_.emplace_back(form);
 }
 
-Scorer::Scorer(const metrics::Suite& suite, const Format& format, size_t videos, engine::Placement placement,
-               ThreadPool& pool)
-    : suite_(suite),
-      format_(format),
-      pool_(pool),
-      added_(videos),
-      held_(videos, std::vector<std::vector<uint64_t>>(suite.kernels().size())),
-      earlier_(1 + videos),
-      engine_(kernels_of(suite), every_frame_of(suite), format, static_cast<int>(videos),
-              std::move(placement), pool, [this](std::span<const kernels::Sums> sums) { collect(sums); }) {
-  for (size_t video = 0; video < videos; ++video) collectors_.emplace_back(suite, format);
+void Scorer::place(std::span<const engine::Placement> placements) {
+  for (size_t i = 0; i < views_.size(); ++i) {
+    engine::Placement placement = placements[i];
+    const std::vector<engine::Pass>& passes = views_[i].passes();
+    placement.tunings.resize(placement.places.size());
+    for (int at = 0; at < std::ssize(passes); ++at) {
+      if (passes[at].kernel != probe_.kernel.get()) continue;
+      const bool plain = placement.places.front() == engine::Place::kReference;
+      placement.places.insert(placement.places.begin() + at,
+                              plain ? engine::Place::kReference : engine::Place::kCpu);
+      placement.tunings.insert(placement.tunings.begin() + at, nullptr);
+      if (placement.device)
+        try_on_device(placement, at, placement.device, {}, *probe_.kernel, views_[i].form(), pool_);
+    }
+    views_[i].place(std::move(placement), pool_);
+  }
+}
+
+std::shared_ptr<fabric::Device> Scorer::device() const {
+  for (const View& view : views_) {
+    if (view.engine().device()) return view.engine().device();
+  }
+  return nullptr;
+}
+
+bool Scorer::all_on_device() const {
+  return std::ranges::all_of(views_, [](const View& view) {
+    const std::vector<engine::Place>& places = view.engine().placement().places;
+    return std::ranges::count(places, engine::Place::kDevice) == std::ssize(places);
+  });
 }
 
 FramePool Scorer::make_frame_pool(const Format& format) const {
-  if (!engine_.device()) return FramePool(format);
-  return FramePool(format,
-                   [device = engine_.device()](size_t size) { return device->allocate_pinned(size); });
+  if (!device()) return FramePool(format);
+  return FramePool(format, [gpu = device()](size_t size) { return gpu->allocate_pinned(size); });
 }
 
-std::vector<engine::AnyFrame> Scorer::History::advance(const engine::AnyFrame& frame, int length) {
-  while (std::ssize(frames) < length) frames.push_back(frame);
-  std::vector<engine::AnyFrame> before(frames.begin(), frames.end());
-  frames.push_front(frame);
-  frames.pop_back();
-  return before;
+void Scorer::hold_at_most(size_t bytes) {
+  for (View& view : views_) view.engine().hold_at_most(bytes / views_.size());
 }
 
-void Scorer::add(const engine::AnyFrame& reference,
-                 std::span<const std::optional<engine::AnyFrame>> distorted, bool scored) {
-  engine::Job job{engine_.admit(reference), {}, {}};
-  job.earlier = earlier_.front().advance(job.reference, engine_.history());
-  job.scored = scored_.emplace_back(scored || collected_ + scored_.size() == 0);
-  std::vector<std::vector<engine::AnyFrame>> pasts;
-  for (size_t video = 0; video < distorted.size(); ++video) {
-    if (!distorted[video]) continue;
-    job.distorted.push_back(engine_.admit(*distorted[video]));
-    pasts.push_back(earlier_[1 + video].advance(job.distorted.back(), engine_.distorted_history()));
-    ++added_[video];
-  }
-  for (int back = 0; back < engine_.distorted_history(); ++back) {
-    for (const std::vector<engine::AnyFrame>& past : pasts) job.earlier_distorted.push_back(past[back]);
-  }
-  engine_.submit(std::move(job));
+bool Scorer::add(const engine::AnyFrame& reference,
+                 std::span<const std::optional<engine::AnyFrame>> distorted, int64_t number, bool within) {
+  scored_.push_back(within && number % subsample_ == 0);
+  if (within || within_ == 0) ++(within ? within_ : before_);
+  for (size_t video = 0; video < videos_.size(); ++video) videos_[video].added += distorted[video] ? 1 : 0;
+  // The first frame is always computed, since its sums stand in for those of skipped frames.
+  for (View& view : views_) view.add(reference, distorted, scored_.back() || scored_.size() == 1);
+  return scored_.back();
 }
 
-void Scorer::collect(std::span<const kernels::Sums> sums) {
-  std::vector<std::span<const uint64_t>> own(sums.size());
-  size_t row = 0;
-  for (size_t video = 0; video < collectors_.size(); ++video) {
-    if (collected_ >= added_[video]) continue;
-    for (size_t i = 0; i < sums.size(); ++i) {
-      const kernels::Kernel& kernel = *suite_.kernels()[i];
-      own[i] = sums[i].subspan(kernel.needs().distorted ? row * kernel.row_words(format_) : 0,
-                               kernel.row_words(format_));
-      if (engine_.runs_on_every_frame(i)) continue;
-      if (scored_.front()) held_[video][i].assign(own[i].begin(), own[i].end());
-      own[i] = held_[video][i];
+void Scorer::poll() {
+  for (View& view : views_) view.engine().poll();
+}
+
+void Scorer::drain() {
+  for (View& view : views_) view.engine().flush();
+  for (View& view : views_) view.engine().drain();
+}
+
+void Scorer::keep_scored(std::vector<metrics::Series>& series, size_t first) const {
+  for (auto& [name, values] : series) {
+    size_t kept = 0;
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (scored_[first + i]) values[kept++] = values[i];
     }
-    collectors_[video].add(own);
-    ++row;
+    values.resize(kept);
   }
-  ++collected_;
-  scored_.pop_front();
 }
 
-metrics::Scores Scorer::finish(size_t video, size_t first, size_t end) {
+std::vector<metrics::Series> Scorer::take_settled(size_t video) {
+  Video& own = videos_[video];
+  const size_t first = std::exchange(own.taken, own.collector.settled());
+  std::vector<metrics::Series> series = own.collector.peek(first, own.taken, pool_);
+  keep_scored(series, first);
+  return series;
+}
+
+metrics::Scores Scorer::finish(size_t video) {
   drain();
-  return std::move(collectors_[video]).finish(first, end, pool_);
+  const size_t end = std::min(frames(video), before_ + within_);
+  const size_t first = std::min(before_, end);
+  metrics::Scores scores = std::move(videos_[video].collector).finish(first, end, pool_);
+  keep_scored(scores.series, first);
+  return scores;
 }
 
 }  // namespace isobit::score

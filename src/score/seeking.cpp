@@ -64,7 +64,7 @@ int64_t seek_range(Stream& reference, std::deque<Encode>& encodes, const metrics
 }
 
 int64_t count_frames(const std::string& path, const FileOptions& options) {
-  ThreadPool pool(options.threads);
+  ThreadPool& pool = options.placing.home().threads(options.threads);
   Stream stream(path, {.raw = options.raw,
                        .chroma = false,
                        .allow_damage = options.allow_damage,

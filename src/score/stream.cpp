@@ -20,8 +20,8 @@ constexpr int64_t kFewFrames = 32;
 
 }  // namespace
 
-Stream::Stream(std::string path, const media::OpenOptions& options)
-    : path_(std::move(path)), options_(options), reader_(path_, options) {}
+Stream::Stream(media::Location location, const media::OpenOptions& options)
+    : location_(std::move(location)), options_(options), reader_(location_, options) {}
 
 std::string Stream::fingerprint() {
   const media::Source* source = reader_.idle_source();
@@ -93,7 +93,7 @@ Stream::Length Stream::measure(int64_t most) {
   Stream* counter = this;
   std::optional<Stream> again;
   if (info().can_reopen() && read_to(std::min(most, count_ + kFewFrames)) && count_ < most) {
-    again.emplace(path_, options_).while_waiting(tick_);
+    again.emplace(location_, options_).while_waiting(tick_);
     again->skip(most);
     again->start();
     if (again->skipped_ > count_) counter = &*again;

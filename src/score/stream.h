@@ -23,9 +23,11 @@ class Stream {
     double rate = 0;  // Frames a second, by their times. 0 when unknown.
   };
 
-  Stream(std::string path, const media::OpenOptions& options);
+  Stream(media::Location location, const media::OpenOptions& options);
 
-  const std::string& path() const { return path_; }
+  // To read the input again, open its location: its path may be only a label.
+  const media::Location& location() const { return location_; }
+  const std::string& path() const { return location_.name; }
   void while_waiting(std::function<void()> call) { reader_.while_waiting(tick_ = std::move(call)); }
   // Waits until the input is open.
   const media::StreamInfo& info() { return reader_.info(); }
@@ -66,9 +68,10 @@ class Stream {
   std::optional<media::TimedFrame> read();
   std::optional<double> tick(std::optional<double> seconds);
 
-  std::string path_;
+  media::Location location_;
   media::OpenOptions options_;
   std::function<void()> tick_;
+
   Reader reader_;
   std::optional<Length> measured_;
   std::vector<media::Sketch> sketches_;

@@ -210,10 +210,6 @@ class Stills(ConformingTest):
         self.assertIn("reference converted from RGB to BT.601 Y'CbCr", result["conversions"])
         self.assert_warns(result)
 
-    def test_a_metric_that_reads_rgb_is_not_given_a_conversion_in_silence(self):
-        still = self.ffmpeg("-f lavfi -i testsrc=128x128,format=rgb24 -frames 1", "a.png")
-        self.assert_warns(self.result(still, still, "--metric", "ssimulacra2"), "a run of their own")
-
     def test_alpha_warns_unless_it_is_opaque(self):
         for alpha, warnings in [(1, []), (0.5, ["the reference is not opaque", "it is not opaque"])]:
             still = self.ffmpeg(f"-f lavfi -i color=red@{alpha:.1f}:64x48,format=rgba -frames 1", "a.png")

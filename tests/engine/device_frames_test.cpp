@@ -42,7 +42,7 @@ class DeviceFrames : public testing::Test {
     Placement placement{device, {Place::kDevice, second}, {}};
     if (!device) placement.places = {Place::kReference, Place::kReference};
     sums_.clear();
-    engine_.emplace(KernelList{&psnr_, &luma_psnr_}, std::vector{true, true}, kFormat, 1, placement, pool_,
+    engine_.emplace(std::vector<Pass>{{&psnr_}, {&luma_psnr_}}, kFormat, 1, placement, pool_,
                     [this](std::span<const kernels::Sums> sums) {
                       sums_.insert(sums_.end(), sums[0].begin(), sums[0].end());
                     });

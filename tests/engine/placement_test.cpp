@@ -27,6 +27,7 @@ class Qualification : public testing::Test {
 
 TEST_F(Qualification, KeepsAWrongKernelOffTheDeviceEvenAfterARightOnePassed) {
   EXPECT_THAT(place().places, ElementsAre(Place::kDevice, Place::kDevice));
+  device_ = std::make_shared<test::FaultyDevice>();
   device_->broken_programs = "psnr";
   const Placement placement = place();
   EXPECT_THAT(placement.places, ElementsAre(Place::kDevice, Place::kCpu));
@@ -61,6 +62,7 @@ TEST_F(Qualification, CoversTheIngestProgramsOfALayout) {
   using kernels::PixelLayout;
   EXPECT_EQ(disqualify_ingest(*device_, PixelLayout::kSemiPlanar, 10), std::nullopt);
   for (const std::string program : {"any", "aligned", "pairs"}) {
+    device_ = std::make_shared<test::FaultyDevice>();  // An open device remembers what it has passed.
     device_->broken_programs = "ingest_bytes2_" + program;
     EXPECT_NE(disqualify_ingest(*device_, PixelLayout::kSemiPlanar, 10), std::nullopt) << program;
     EXPECT_EQ(disqualify_ingest(*device_, PixelLayout::kV210, 10).has_value(), program == "any");

@@ -25,7 +25,7 @@ constexpr int kMostSide = 256;
 
 void score(const metrics::Suite& suite, const Format& format) {
   static ThreadPool threads(1);
-  metrics::Collector collector(suite, format);
+  metrics::Collector collector(suite);
   FramePool pool(format);
   const kernels::Clip clip =
       kernels::paint_clip(kernels::Pattern::kEnhanced, 1, kFrames, 1, [&] { return pool.take(); });
@@ -33,11 +33,9 @@ void score(const metrics::Suite& suite, const Format& format) {
   std::vector<std::vector<uint64_t>> sums;
   for (const auto& kernel : suite.kernels()) sums.push_back(kernels::run_simd(*kernel, clip, scratch));
   for (size_t frame = 0; frame < kFrames; ++frame) {
-    std::vector<std::span<const uint64_t>> row;
-    row.reserve(sums.size());
-    for (const std::span<const uint64_t> all : sums)
-      row.push_back(all.subspan(frame * all.size() / kFrames, all.size() / kFrames));
-    collector.add(row);
+    for (size_t i = 0; i < sums.size(); ++i)
+      collector.add(i,
+                    std::span(sums[i]).subspan(frame * sums[i].size() / kFrames, sums[i].size() / kFrames));
   }
   for (const metrics::Series& series : std::move(collector).finish(0, kFrames, threads).series)
     require(std::ranges::all_of(series.values, [](double x) { return std::isfinite(x); }),

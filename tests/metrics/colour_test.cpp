@@ -35,7 +35,7 @@ kernels::Clip flat_clip(const Format& format, const Triple& reference, const Tri
 }
 
 std::string refusal(const std::string& metric, const Format& format) {
-  return test::message_of<InputError>([&] { Suite({{}, {metric}}).check(format, "clip"); });
+  return test::message_of<InputError>([&] { Suite({{}, {metric}}).for_video(format).check("clip"); });
 }
 
 // The CIE's formula, with its angles, in doubles.
@@ -125,7 +125,10 @@ TEST(ColourMetrics, APerfectCopyScoresTheCap) {
 TEST(ColourMetrics, RefusalsNameTheLimit) {
   for (const char* metric : {"ciede", "psnr_hvs"}) {
     EXPECT_THAT(refusal(metric, {64, 64, Chroma::k400}), HasSubstr("needs chroma"));
-    EXPECT_THAT(refusal(metric, {64, 64, Chroma::k444, 8, {Colour::Matrix::kRgb}}), HasSubstr("not RGB"));
+    EXPECT_FALSE(Suite({{}, {metric}})
+                     .for_video({64, 64, Chroma::k444, 8, {Colour::Matrix::kRgb}})
+                     .lead_form()
+                     .colour.is_rgb());
   }
   EXPECT_THAT(refusal("psnr_hvs", {64, 64, Chroma::k420, 13}), HasSubstr("at most 12 bits"));
   EXPECT_THAT(refusal("psnr_hvs", {64, 15}), HasSubstr("at least 16x16"));

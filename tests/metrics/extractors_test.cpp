@@ -230,7 +230,7 @@ TEST(Psnr, LeavesOutChromaThatIsNotThere) {
   const Suite suite({{}, {"psnr=enable_apsnr=true"}});
   for (const Format& format : {Format{8, 8, Chroma::k400}, Format{1, 8}}) {
     EXPECT_THAT(test::names_of(test::score(suite, painted_clip(format))), ElementsAre("apsnr_y", "psnr_y"));
-    EXPECT_THAT(suite.headline(format), ElementsAre("psnr_y"));
+    EXPECT_THAT(suite.for_video(format).headline(), ElementsAre("psnr_y"));
   }
 }
 

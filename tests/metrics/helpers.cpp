@@ -6,15 +6,13 @@ namespace isobit::test {
 
 Table collect(const metrics::Suite& suite, const Format& format, const KernelSums& sums, size_t first,
               size_t end) {
-  metrics::Collector collector(suite, format);
+  metrics::Collector collector(suite.for_video(format));
   const size_t frames = sums[0].size() / suite.kernels()[0]->row_words(format);
   for (size_t frame = 0; frame < frames; ++frame) {
-    std::vector<std::span<const uint64_t>> row;
     for (size_t i = 0; i < sums.size(); ++i) {
       const size_t words = suite.kernels()[i]->row_words(format);
-      row.push_back(std::span(sums[i]).subspan(frame * words, words));
+      collector.add(i, std::span(sums[i]).subspan(frame * words, words));
     }
-    collector.add(row);
   }
   static ThreadPool threads(2);
   const metrics::Scores scores = std::move(collector).finish(first, std::min(end, frames), threads);

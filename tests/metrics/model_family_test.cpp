@@ -69,7 +69,9 @@ TEST_F(Family, NeedsOnlyTheModelThatItTakes) {
 TEST_F(Family, ModelsWarnOfHdr) {
   ThreadPool pool(1);
   const auto warnings = [&](const Suite& asked, Colour::Transfer transfer) {
-    return Collector(asked, {64, 64, Chroma::k420, 10, {.transfer = transfer}}).finish(0, 0, pool).warnings;
+    return Collector(asked.for_video({64, 64, Chroma::k420, 10, {.transfer = transfer}}))
+        .finish(0, 0, pool)
+        .warnings;
   };
   EXPECT_THAT(warnings(suite({"v0", "v1"}), Colour::Transfer::kHlg),
               ElementsAre("VMAF's models are for SDR, and this video is HDR (HLG)"));

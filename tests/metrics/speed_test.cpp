@@ -23,8 +23,8 @@ uint64_t word(float score) { return std::bit_cast<uint32_t>(score); }
 
 std::vector<std::string> warnings_of(const std::string& metric,
                                      const std::vector<std::vector<uint64_t>>& frames) {
-  Collector collector(suite_of(metric), kFormat);
-  for (const std::vector<uint64_t>& sums : frames) collector.add(std::array{std::span(sums)});
+  Collector collector(suite_of(metric).for_video(kFormat));
+  for (const std::vector<uint64_t>& sums : frames) collector.add(0, sums);
   ThreadPool threads(1);
   return std::move(collector).finish(0, frames.size(), threads).warnings;
 }
@@ -72,14 +72,12 @@ TEST(Speed, OneWarningCountsTheSingularFrames) {
 
 TEST(Speed, RefusalsNameTheLimit) {
   const auto refusal = [](const std::string& metric, const Format& format) {
-    return message_of<InputError>([&] { suite_of(metric).check(format, "clip"); });
+    return message_of<InputError>([&] { suite_of(metric).for_video(format).check("clip"); });
   };
   EXPECT_THAT(refusal("speed_chroma", {159, 160}), HasSubstr("at least 160x160"));
   EXPECT_THAT(refusal("speed_chroma", {160, 79, Chroma::k422}), HasSubstr("at least 160x80"));
   EXPECT_THAT(refusal("speed_chroma=speed_prescale=0.6", {265, 300}), HasSubstr("at least 266x266"));
   EXPECT_THAT(refusal("speed_chroma", {200, 200, Chroma::k400}), HasSubstr("needs chroma"));
-  EXPECT_THAT(refusal("speed_chroma", {200, 200, Chroma::k444, 8, {.matrix = Colour::Matrix::kRgb}}),
-              HasSubstr("needs Y'CbCr, not RGB"));
   EXPECT_EQ(refusal("speed_chroma", {80, 80, Chroma::k444}), "");
   EXPECT_EQ(refusal("speed_temporal", {80, 80, Chroma::k400}), "");
 

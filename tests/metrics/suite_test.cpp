@@ -82,9 +82,9 @@ TEST(Metrics, ShareKernelsWithoutChangingScores) {
 TEST(Metrics, RefuseSmallPictures) {
   const Suite suite({{}, {"psnr", "vif", "adm"}});
   const Format narrow = {16, 100};
-  EXPECT_EQ(message_of<InputError>([&] { suite.check(narrow, "a.y4m"); }),
+  EXPECT_EQ(message_of<InputError>([&] { suite.for_video(narrow).check("a.y4m"); }),
             "a.y4m: adm cannot score 16x100 yuv420p: it needs at least 17x17");
-  EXPECT_NO_THROW(suite.check({17, 17}, "a.y4m"));
+  EXPECT_NO_THROW(suite.for_video({17, 17}).check("a.y4m"));
 }
 
 class Models : public testing::Test {
@@ -144,7 +144,7 @@ TEST_F(Models, PayOnlyForWhatTheyRead) {
 
 TEST_F(Models, HeadlineACollectionsInterval) {
   const Suite both({{write("b.json", test::collection_json({1, 2, 3}))}, {"motion"}}, store);
-  EXPECT_THAT(both.headline(kSmall),
+  EXPECT_THAT(both.for_video(kSmall).headline(),
               ElementsAre("vmaf", "vmaf_ci_p95_lo", "vmaf_ci_p95_hi", "integer_motion2", "integer_motion3"));
   EXPECT_THAT(test::score(both, painted_clip(kSmall, 2)).at("vmaf_bagging"), ElementsAre(2.5, 2.5));
 }
@@ -205,7 +205,7 @@ TEST(DefaultModel, ScoresAPerfectStill) {
   const test::ScopedVariable models("ISOBIT_MODEL_DIR", (test::shared_folder() / "models").string());
   const Suite suite({});
   EXPECT_THAT(kernel_names(suite), ElementsAre("vif", "adm", "motion", "psnr"));
-  EXPECT_THAT(suite.headline(kSmall), ElementsAre("vmaf", "psnr_y", "psnr_cb", "psnr_cr"));
+  EXPECT_THAT(suite.for_video(kSmall).headline(), ElementsAre("vmaf", "psnr_y", "psnr_cb", "psnr_cr"));
   const Table table = test::score(suite, painted_clip({160, 96}, 1, kernels::Pattern::kIdentical));
   EXPECT_NEAR(table.at("vmaf")[0], 97.43, 0.01);
 }

@@ -56,8 +56,8 @@ class MeteredPack : public testing::Test {
     device->disguise = info;
     options_.files.reference = folder_ / "source.y4m";
     options_.files.fabric = {"cpu"};
-    options_.files.placing.place("sse=cuda:0");
-    options_.files.placing = options_.files.placing.with(device);
+    options_.files.placing.places["sse"] = {"cuda"};
+    options_.files.placing.device = device;
     options_.files.placing.meter = true;
     options_.files.notice = [this](const std::string& text) { notices_ += text; };
     options_.key = samples() / "test-key";

@@ -53,7 +53,7 @@ class GpuDecoding : public testing::Test {
 
   // Expects all that a run on the CPU gives.
   Report score(const std::vector<std::string>& distorted) {
-    options_.distorted = distorted;
+    options_.distorted.assign(distorted.begin(), distorted.end());
     FileOptions plain = options_;
     plain.fabric.kind = "cpu";
     plain.decode = Decode::kCpu;

@@ -20,7 +20,6 @@
 namespace isobit::score {
 namespace {
 
-namespace costs = costs;
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -42,6 +41,7 @@ class StandInGpu final : public fabric::Device {
   }
   std::unique_ptr<fabric::Queue> make_queue() override { return real_->make_queue(); }
   std::string translate(const wave::Program& program) const override {
+    ++translations;
     return real_->translate(program) + std::to_string(program.resident_groups);
   }
   const fabric::Module& load(const wave::Program& program) override {
@@ -50,6 +50,7 @@ class StandInGpu final : public fabric::Device {
   }
 
   std::atomic<int> pinnings = 0;
+  mutable std::atomic<int> translations = 0;
   std::atomic<int> resident_groups = 0;
 
  private:
@@ -73,14 +74,15 @@ class Placing : public testing::Test {
     use_clips(4);
     options_.threads = 2;
     options_.notice = [this](const std::string& text) { notices_.push_back(text); };
-    options_.placing.open = [this](const engine::FabricName& /*name*/, ThreadPool& /*pool*/) {
+    opener_ = [this](const engine::FabricName& /*name*/, ThreadPool& /*pool*/) {
       ++openings_;
       return gpu_;
     };
-    options_.placing.probe = [this](const std::function<bool(const fabric::Probe&)>& visit) {
+    prober_ = [this](const std::function<bool(const fabric::Probe&)>& visit) {
       ++openings_;
       visit({"cuda:0", gpu_, ""});
     };
+    renew_context();
   }
 
   // The reference is the one that is scaled, so that motion's earlier frames are conversions.
@@ -89,7 +91,7 @@ class Placing : public testing::Test {
     options_.distorted = {folder_ / "dis.y4m"};
     options_.conform.width = options_.conform.height = 32;
     write_file(options_.reference, noise(frames, 24, 24));
-    write_file(options_.distorted[0], noise(frames, 32, 32));
+    write_file(options_.distorted[0].name, noise(frames, 32, 32));
   }
 
   // For a frame.
@@ -116,8 +118,16 @@ class Placing : public testing::Test {
     };
   }
 
+  // As a new process would have it.
+  void renew_context() {
+    options_.placing.context = &context_.emplace();
+    context_->opener = opener_;
+    context_->prober = prober_;
+  }
+
   // Expects the CPU's scores.
-  score::Run score_checked() {
+  score::RunInfo score_checked() {
+    if (!keeps_context_) renew_context();
     const Report report = score_files(suite_, options_);
     FileOptions plain;
     plain.reference = folder_ / "ref.y4m";
@@ -131,6 +141,10 @@ class Placing : public testing::Test {
     return report.run;
   }
 
+  decltype(plan::Context::opener) opener_;
+  decltype(plan::Context::prober) prober_;
+  std::optional<plan::Context> context_;
+  bool keeps_context_ = false;
   test::TemporaryFolder folder_;
   test::ScopedVariable cache_{"XDG_CACHE_HOME", folder_ / "cache"};
   metrics::Suite suite_{{{}, {"psnr", "motion"}}};
@@ -159,7 +173,7 @@ TEST_F(Placing, AJobThatRepaysTheGpuStartsThere) {
 TEST_F(Placing, ThreadsThatAFewFramesLeaveIdleDoNotCount) {
   options_.threads = 32;
   options_.conform = {};
-  options_.reference = options_.distorted[0];
+  options_.reference = options_.distorted[0].name;
   options_.end = 1;
   favour_gpu(1, 0.5);
   supply_table();
@@ -243,11 +257,11 @@ TEST_F(Placing, AGpuThatOpensAfterTheLastFrameIsStillTimed) {
   suite_ = metrics::Suite({{}, {"psnr"}});
   use_clips(40);
   options_.conform = {};
-  options_.reference = options_.distorted[0];
+  options_.reference = options_.distorted[0].name;
   options_.placing.least_untimed_seconds = 0;
   std::atomic<int64_t> done = 0;
   options_.progress = [&](int64_t frames, int64_t /*expected*/) { done = frames; };
-  options_.placing.probe = [&](const std::function<bool(const fabric::Probe&)>& visit) {
+  prober_ = [&](const std::function<bool(const fabric::Probe&)>& visit) {
     while (done < 40) std::this_thread::sleep_for(std::chrono::milliseconds(1));
     visit({"cuda:0", gpu_, ""});
   };
@@ -261,6 +275,17 @@ TEST_F(Placing, CostsOfAnotherDriverAreIgnoredWithANotice) {
   supply_table();
   EXPECT_EQ(score_checked().steps["psnr"], "cpu");
   EXPECT_THAT(notices_, ElementsAre(HasSubstr("stale")));
+}
+
+TEST_F(Placing, ASecondRunOnAnOpenContextNeitherOpensNorQualifies) {
+  options_.fabric = {"cuda"};
+  keeps_context_ = true;
+  EXPECT_EQ(score_checked().steps["psnr"], "cuda:0");
+  const int translations = gpu_->translations;
+  EXPECT_GT(translations, 0);
+  EXPECT_EQ(score_checked().steps["psnr"], "cuda:0");
+  EXPECT_EQ(openings_, 1);
+  EXPECT_EQ(gpu_->translations, translations);
 }
 
 TEST_F(Placing, AnUnwritableCacheCostsOnlyANotice) {
@@ -308,7 +333,7 @@ TEST_F(Placing, AnOperationOpensTheGpuOnceItsCallsRepayIt) {
 TEST(StepNames, IncludeEveryKernel) {
   for (const metrics::Request& request : each_metric()) {
     const metrics::Suite suite(request);
-    for (const auto& kernel : suite.kernels()) EXPECT_THAT(plan::step_names(), Contains(kernel->name()));
+    for (const auto& kernel : suite.kernels()) EXPECT_THAT(step_names(), Contains(kernel->name()));
   }
 }
 

@@ -25,8 +25,9 @@ class Scoring : public testing::Test {
 
   // Every series of both videos.
   Values score(const engine::Placement& placement, bool frames_on_device = false, bool pinned = false) {
-    Scorer scorer(suite_, kFormat, 2, placement, pool_);
-    FramePool frames = pinned ? scorer.make_frame_pool() : FramePool(kFormat);
+    Scorer scorer({suite_, suite_}, subsample_, pool_);
+    scorer.place({&placement, 1});
+    FramePool frames = pinned ? scorer.make_frame_pool(kFormat) : FramePool(kFormat);
     kernels::Clip clip = paint_clip(kernels::Pattern::kNatural, 3, kFrames, 2, [&] { return frames.take(); });
     if (foreign_) {
       FramePool others = pinned ? scorer.make_frame_pool(*foreign_) : FramePool(*foreign_);
@@ -41,22 +42,23 @@ class Scoring : public testing::Test {
       std::vector<std::optional<engine::AnyFrame>> distorted = {put(clip.distorted[time][0]),
                                                                 put(clip.distorted[time][1])};
       if (time >= kShort) distorted[0].reset();
-      scorer.add(put(clip.reference[time]), distorted, time % subsample_ == 0);
+      scorer.add(put(clip.reference[time]), distorted, time);
     }
     Values values;
     for (size_t video = 0; video < 2; ++video) {
-      for (const metrics::Series& series : scorer.finish(video, 0, scorer.frames(video)).series)
-        values.push_back(series.values);
+      for (const metrics::Series& series : scorer.finish(video).series) values.push_back(series.values);
     }
-    steps_ = scorer.engine().steps();
-    fallbacks_ = scorer.engine().fallbacks();
+    steps_ = scorer.views().front().engine().steps();
+    fallbacks_ = scorer.views().front().engine().fallbacks();
     return values;
   }
 
   static constexpr Format kFormat{50, 34, Chroma::k420, 10};
   test::TemporaryFolder cache_;
   test::ScopedVariable variable_{"XDG_CACHE_HOME", cache_.path()};
-  metrics::Suite suite_{{{}, {"vif", "adm", "motion", "motion=motion_five_frame_window=true", "psnr"}}};
+  metrics::Suite suite_ =
+      metrics::Suite({{}, {"vif", "adm", "motion", "motion=motion_five_frame_window=true", "psnr"}})
+          .for_video(kFormat);
   ThreadPool pool_{3};
   std::map<std::string, std::set<std::string>> steps_;
   std::vector<std::string> fallbacks_;
@@ -98,8 +100,9 @@ TEST_F(Scoring, ScoredFramesKeepTheirValuesWhenOthersAreDropped) {
   subsample_ = 4;
   const Values sampled = score(everywhere(Place::kCpu));
   for (size_t series = 0; series < sampled.size(); ++series) {
-    for (size_t i = 0; i < sampled[series].size(); i += 4)
-      EXPECT_EQ(sampled[series][i], expected_[series][i]);
+    ASSERT_EQ(sampled[series].size(), (expected_[series].size() + 3) / 4);
+    for (size_t i = 0; i < sampled[series].size(); ++i)
+      EXPECT_EQ(sampled[series][i], expected_[series][4 * i]);
   }
 }
 

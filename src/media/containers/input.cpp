@@ -30,8 +30,22 @@ std::span<iovec> advance(std::span<iovec> pieces, size_t count) {
 
 }  // namespace
 
-Input::Input(const std::string& path, const std::stop_token& stop, bool allow_damage)
-    : name_(path == "-" ? "standard input" : path), allow_damage_(allow_damage) {
+Input::Input(const Location& location, const std::stop_token& stop, bool allow_damage)
+    : name_(location.name == "-" ? "standard input" : location.name),
+      allow_damage_(allow_damage),
+      segments_(location.segments) {
+  if (segments_) {
+    starts_ = {0};
+    for (const Segment& segment : *segments_) starts_.push_back(starts_.back() + segment.size);
+    seekable_ = true;
+    size_ = starts_.back();
+  } else {
+    open(location.name);
+  }
+  on_stop_.emplace(stop, [this] { cancel(); });
+}
+
+void Input::open(const std::string& path) {
   file_ = FileDescriptor(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                      : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
   struct stat status {};
@@ -49,7 +63,6 @@ Input::Input(const std::string& path, const std::stop_token& stop, bool allow_da
     wake_ = FileDescriptor(::eventfd(0, EFD_CLOEXEC));
     if (!wake_) fail_to("open");
   }
-  on_stop_.emplace(stop, [this] { cancel(); });
 }
 
 void Input::fail_to(const char* action) const {
@@ -61,12 +74,24 @@ void Input::cancel() {
   if (wake_) ::eventfd_write(wake_.get(), 1);
 }
 
+size_t Input::transfer_from_segment(int64_t position, const iovec& piece) const {
+  if (position >= starts_.back()) return 0;
+  const size_t index = std::ranges::upper_bound(starts_, position) - starts_.begin() - 1;
+  const size_t count = std::min<size_t>(piece.iov_len, starts_[index + 1] - position);
+  const Segment& segment = (*segments_)[index];
+  const std::lock_guard lock(mutex_);
+  if (open_segment_.first != &segment) open_segment_ = {&segment, segment.open()};
+  open_segment_.second(position - starts_[index], static_cast<char*>(piece.iov_base), count);
+  return count;
+}
+
 size_t Input::transfer(int64_t position, std::span<const iovec> pieces) const {
   const int count = static_cast<int>(std::min<size_t>(pieces.size(), IOV_MAX));
   for (;;) {
     std::array<pollfd, 2> events{{{file_.get(), POLLIN, 0}, {wake_.get(), POLLIN, 0}}};
     const bool ready = seekable_ || ::poll(events.data(), events.size(), -1) > 0;
     if (cancelled_) throw Cancelled("{}: cancelled", name_);
+    if (segments_) return transfer_from_segment(position, pieces.front());
     if (ready) {
       const ssize_t got = seekable_ ? ::preadv(file_.get(), pieces.data(), count, origin_ + position)
                                     : ::readv(file_.get(), pieces.data(), count);

@@ -1,4 +1,4 @@
-// The bytes of a file or pipe, with look-ahead and cancellation.
+// The bytes of a file, a pipe or a list of segments, with look-ahead and cancellation.
 #pragma once
 
 #include <sys/uio.h>
@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <stop_token>
@@ -16,6 +17,7 @@
 #include "base/error.h"
 #include "base/file_descriptor.h"
 #include "media/damage.h"
+#include "media/location.h"
 
 namespace isobit::media {
 
@@ -28,10 +30,10 @@ class Cancelled : public InputError {
 class Input {
  public:
   // "-" is standard input. A FIFO is opened without waiting for its writer.
-  Input(const std::string& path, const std::stop_token& stop, bool allow_damage);
+  Input(const Location& location, const std::stop_token& stop, bool allow_damage);
 
   const std::string& name() const { return name_; }
-  // Whether it is a regular file.
+  // False for a pipe.
   bool seekable() const { return seekable_; }
   // A pipe's is known once its end has been met.
   std::optional<int64_t> size() const { return size_; }
@@ -70,9 +72,11 @@ class Input {
   const Damage& damage() const { return damage_; }
 
  private:
+  void open(const std::string& path);
   [[noreturn]] void fail_to(const char* action) const;
   // One read by the system, from `position` if the input is seekable.
   size_t transfer(int64_t position, std::span<const iovec> pieces) const;
+  size_t transfer_from_segment(int64_t position, const iovec& piece) const;
   // The same, of the bytes that follow ahead_.
   size_t fetch(std::span<const iovec> pieces);
   size_t read_some(std::span<const iovec> pieces);
@@ -82,6 +86,10 @@ class Input {
   Damage damage_;
   FileDescriptor file_;
   FileDescriptor wake_;
+  std::shared_ptr<const std::vector<Segment>> segments_;
+  std::vector<int64_t> starts_;  // Of each segment, and then their end.
+  mutable std::mutex mutex_;
+  mutable std::pair<const Segment*, Segment::Reader> open_segment_;
   bool seekable_ = false;
   int64_t origin_ = 0;  // Standard input may start within a file.
   std::optional<int64_t> size_;

@@ -33,7 +33,7 @@ void Trial::judge(std::span<const Frame> expected, std::span<const engine::Devic
     throw Error("its frames cannot be checked: {}", *reason);
   }
   engine::Job job;
-  engine::Channel channel(device_, {&witness}, engine::shape_for({&witness}, format, 1, 1), pool);
+  engine::Channel channel(device_, {{&witness}}, engine::shape_for({&witness}, format, 1, 1), pool);
   for (size_t i = 0; i < expected.size(); ++i) {
     job = {expected[i], {}, {given[i]}};
     channel.load({&job, 1});

@@ -90,9 +90,10 @@ class PsnrTally final : public Tally {
   void total(size_t first, size_t end, Totals& totals) const override {
     for (size_t index = 0; keep_errors_ && index < planes_.size(); ++index) {
       const ScoredPlane& plane = planes_[index];
-      totals.errors.push_back(
-          {fmt::format("apsnr_{}", kPlaneNames[index]), peak_squared_, plane.samples * (end - first),
-           std::accumulate(plane.errors.begin() + first, plane.errors.begin() + end, __uint128_t{0})});
+      const std::vector<uint64_t> errors(plane.errors.begin() + first, plane.errors.begin() + end);
+      totals.errors.push_back({fmt::format("apsnr_{}", kPlaneNames[index]), peak_squared_,
+                               plane.samples * errors.size(),
+                               std::accumulate(errors.begin(), errors.end(), __uint128_t{0}), errors});
     }
   }
 
