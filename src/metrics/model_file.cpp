@@ -1,5 +1,6 @@
-// Reads libvmaf's JSON models. A member that is null counts as absent, and unknown members are skipped.
+// Reads libvmaf's JSON models. A member that is null counts as absent.
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -187,6 +188,20 @@ Predictor read_predictor(const Json& dict) {
   return predictor;
 }
 
+// An unknown member may change what the scores mean, as conversion_target does in Netflix's HDR models.
+void refuse_unknown_members(const Json& dict) {
+  // The last three are written by Netflix's trainer, and play no part with the norm_types that are read.
+  constexpr std::array kKnown = {
+      "model_type", "model",      "feature_names",   "feature_opts_dicts",          "norm_type",    "slopes",
+      "intercepts", "score_clip", "score_transform", "chroma_correction_parameter", "feature_dict", "mus",
+      "sds"};
+  for (const auto& member : dict.items()) {
+    if (!member.value().is_null() && std::ranges::count(kKnown, member.key()) == 0)
+      throw InputError("model_dict has the unknown member {}, which may change its scores",
+                       quote(member.key()));
+  }
+}
+
 // Returns the member's type.
 std::string add_member(const Json& member, Model& model) {
   const Json& dict = as_object(require(member, "model_dict"), "model_dict");
@@ -194,6 +209,7 @@ std::string add_member(const Json& member, Model& model) {
   if (type != "LIBSVMNUSVR" && type != "BOOTSTRAP_LIBSVMNUSVR" && type != "RESIDUEBOOTSTRAP_LIBSVMNUSVR") {
     throw InputError("model_type is {}, not LIBSVMNUSVR or a bootstrap form of it", quote(type));
   }
+  refuse_unknown_members(dict);
   model.members.push_back(read_predictor(dict));
   return type;
 }

@@ -62,7 +62,7 @@ std::string model_json(const Members& changes) {
                   {"feature_names", R"(["psnr_y"])"},
                   {"norm_type", R"("none")"},
                   {"model", svm_json(1, -50)}});
-  std::string text = R"({"param_dict": {"C": [4]}, "model_dict": {"unknown": 0)";
+  std::string text = R"({"param_dict": {"C": [4]}, "model_dict": {"feature_dict": {}, "unknown": null)";
   for (const auto& [name, value] : members) text += fmt::format(",\r\n\t\"{}\" : {}", name, value);
   return text + "}}";
 }

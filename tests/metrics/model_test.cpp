@@ -92,6 +92,7 @@ TEST(Model, RefusesMalformedJson) {
   expect_refusal("<html>", "invalid JSON");
   expect_refusal("[1e999]", "too large");
   expect_refusal("[]", "model_dict is missing");
+  expect_refusal(model_json({{"conversion_target", "{}"}}), "conversion_target");
   expect_refusal(R"({"model_dict": 1})", "expected an object");
   expect_refusal(std::string(100000, '['), "nested");
   std::string objects = "[";
