@@ -35,7 +35,7 @@ pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)
 include(cmake/headers.cmake)
 include(cmake/unity.cmake)
 include(cmake/layer.cmake)
-set(ISOBIT_LAYERS base wave isa fabric kernels engine meter costs plan metrics media align score measure codec cmaf pack
+set(ISOBIT_LAYERS base wave isa fabric kernels engine meter costs plan metrics cmaf media align score measure codec pack
     report compat api cli)
 foreach(layer ${ISOBIT_LAYERS})
   add_subdirectory(src/${layer})

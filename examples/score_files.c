@@ -24,7 +24,6 @@ int main(int argc, char** argv) {
   isobit_options* options = NULL;
   isobit_report* report = NULL;
 
-  isobit_take_ffmpeg_log();
   isobit_status status = isobit_options_create(&options);
   if (status == ISOBIT_OK) status = isobit_options_set(options, "metric", "psnr");
   if (status == ISOBIT_OK)

@@ -22,9 +22,8 @@ ISOBIT_API isobit_status isobit_count_frames(const isobit_options* options, cons
 ISOBIT_API isobit_status isobit_merge_reports(const isobit_options* options, const char* const* paths,
                                               size_t count, isobit_report** report);
 
-/* FFmpeg has one log for the whole process, which the library leaves alone. A program that has no use for it
- * may call this before it scores a file: FFmpeg then prints nothing, errors give its reasons, and damage that
- * only its log tells of is refused too. */
+/* FFmpeg has one log for the whole process. The library keeps the messages about its own files out of it, and
+ * leaves it alone otherwise. This call silences it altogether. No result depends on that. */
 ISOBIT_API void isobit_take_ffmpeg_log(void);
 
 /* Scores one reference against one or more distorted videos. It belongs to one thread at a time. */

@@ -18,7 +18,6 @@ NB_MODULE(_native, module) {
   // Devices are kept for the life of the process.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(raise_in_python);
-  isobit_take_ffmpeg_log();
   module.def("version", isobit_version);
   bind_jobs(module);
   bind_results(module);

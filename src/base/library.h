@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace isobit {
@@ -18,7 +19,15 @@ class Library {
     function = reinterpret_cast<Function*>(find(symbol));
   }
 
+  // Sends this library's calls of a function that it imports to another. Calls from elsewhere are as they
+  // were.
+  template <class Function>
+  void redirect(const char* symbol, Function* function) const {
+    patch_imports(symbol, reinterpret_cast<void*>(function));
+  }
+
  private:
+  void patch_imports(std::string_view symbol, void* function) const;
   void* find(const char* symbol) const;
 
   std::string name_;

@@ -25,11 +25,7 @@ std::string_view Fields::take(uint64_t count) {
   return taken;
 }
 
-uint64_t Fields::number(int bytes) {
-  uint64_t value = 0;
-  for (const unsigned char byte : take(bytes)) value = value << 8 | byte;
-  return value;
-}
+uint64_t Fields::number(int bytes) { return big_endian(take(bytes)); }
 
 Fields& Fields::full() {
   version = static_cast<int>(number(1));
@@ -43,23 +39,25 @@ uint32_t Fields::count(size_t entry_bytes) {
   return entries;
 }
 
-BoxHead::BoxHead(std::string_view bytes, uint64_t room) {
-  Fields fields("last", bytes);
-  size = fields.u32();
-  type = fields.take(4);
-  if (size == 1) {
-    size = fields.number(8);
-  } else if (size == 0) {
-    size = room;
-  }
-  head_bytes = bytes.size() - fields.rest().size();
-  if (size < head_bytes) throw InputError("damaged: its {} box has no valid size", printable_type(type));
+// A size of 1 means that a 64-bit size follows the type, and 0 that the box takes all the room.
+std::optional<BoxHead> BoxHead::parse(std::string_view bytes, uint64_t room) {
+  const uint64_t stated = big_endian(bytes.substr(0, 4));
+  const uint64_t head_bytes = stated == 1 ? 16 : 8;
+  if (bytes.size() < head_bytes) return std::nullopt;
+  const uint64_t size = stated == 1 ? big_endian(bytes.substr(8, 8)) : stated == 0 ? room : stated;
+  return size < head_bytes ? std::nullopt : std::optional(BoxHead{bytes.substr(4, 4), head_bytes, size});
+}
+
+BoxHead BoxHead::require(std::string_view bytes, uint64_t room) {
+  if (const std::optional<BoxHead> head = parse(bytes, room)) return *head;
+  throw InputError("damaged: its {} box has no valid size",
+                   printable_type(Fields("last", bytes).take(8).substr(4)));
 }
 
 // QuickTime ends some lists with four zero bytes.
 void Box::for_each(const std::function<void(const Box&)>& visit) const {
   for (Fields children = fields(); children.rest().size() >= 8;) {
-    const BoxHead head(children.rest(), children.rest().size());
+    const BoxHead head = BoxHead::require(children.rest(), children.rest().size());
     visit({head.type, children.take(head.size).substr(head.head_bytes)});
   }
 }
@@ -81,6 +79,12 @@ std::string printable_type(std::string_view type) {
   std::string text(type);
   for (char& c : text) c = std::isalnum(static_cast<unsigned char>(c)) != 0 ? c : '?';
   return text;
+}
+
+uint64_t big_endian(std::string_view bytes) {
+  uint64_t value = 0;
+  for (const unsigned char byte : bytes) value = value << 8 | byte;
+  return value;
 }
 
 std::string big_endian(uint64_t value, int bytes) {

@@ -50,7 +50,9 @@ struct BoxHead {
   static constexpr uint64_t kMostBytes = 16;
 
   // `bytes` starts with the head, and `room` is what the container has left. The size may exceed the room.
-  BoxHead(std::string_view bytes, uint64_t room);
+  // Where the head is incomplete or invalid, the first gives nothing and the second throws InputError.
+  static std::optional<BoxHead> parse(std::string_view bytes, uint64_t room);
+  static BoxHead require(std::string_view bytes, uint64_t room);
 
   std::string_view type;
   uint64_t head_bytes = 0;
@@ -72,6 +74,8 @@ struct Box {
 // With "?" for what is no letter or digit.
 std::string printable_type(std::string_view type);
 
+// Reads at most 8 bytes, or writes that many.
+uint64_t big_endian(std::string_view bytes);
 std::string big_endian(uint64_t value, int bytes);
 std::string words(const std::vector<uint32_t>& values);
 // The body has less than 4 GiB.

@@ -11,8 +11,8 @@ namespace isobit::cmaf {
 namespace {
 
 constexpr size_t kMostEntryBytes = 1 << 19;
-// Parameter sets and messages before a picture's first slice.
-constexpr int kMostLeadingUnits = 256;
+// Of the parameter sets and messages before a picture's first slice.
+constexpr uint64_t kMostLeadingBytes = 1 << 20;
 
 // By the code points of ITU-T H.273.
 const char* range_of(uint64_t transfer) { return transfer == 16 ? "PQ" : transfer == 18 ? "HLG" : "SDR"; }
@@ -23,7 +23,7 @@ void describe_h264(const Box& boxes, Coding& coding) {
   config.take(1);
   coding.family = "h264";
   coding.codecs = fmt::format("{}.{:06x}", boxes.type, config.number(3));
-  coding.length_bytes = static_cast<int>(config.number(1) & 3) + 1;
+  coding.syntax = {Codec::kH264, (config.number(1) & 3) + 1};
 }
 
 void describe_hevc(const Box& boxes, Coding& coding) {
@@ -40,7 +40,7 @@ void describe_hevc(const Box& boxes, Coding& coding) {
                               profile & 31, reversed, (profile & 32) != 0 ? 'H' : 'L', config.number(1));
   for (const unsigned char byte : constraints) coding.codecs += fmt::format(".{:02X}", byte);
   config.take(8);
-  coding.length_bytes = static_cast<int>(config.number(1) & 3) + 1;
+  coding.syntax = {Codec::kHevc, (config.number(1) & 3) + 1};
 }
 
 // AV1 Codec ISO Media File Format Binding, section 5.
@@ -51,6 +51,7 @@ void describe_av1(const Box& boxes, Coding& coding) {
   const uint64_t flags = config.number(1);
   const int depth = (flags & 0x40) == 0 ? 8 : (flags & 0x20) == 0 ? 10 : 12;
   coding.family = "av1";
+  coding.syntax = {Codec::kAv1};
   coding.codecs = fmt::format("av01.{}.{:02}{}.{:02}", profile >> 5, profile & 31,
                               (flags & 0x80) != 0 ? 'H' : 'M', depth);
 }
@@ -61,56 +62,9 @@ void describe_vp9(const Box& boxes, Coding& coding) {
   const uint64_t profile = config.number(1);
   const uint64_t level = config.number(1);
   coding.family = "vp9";
+  coding.syntax = {Codec::kVp9};
   coding.codecs = fmt::format("vp09.{:02}.{:02}.{:02}", profile, level, config.number(1) >> 4);
   if (config.version == 1) coding.range = range_of(config.number(2) & 255);
-}
-
-bool starts_with_random_access(const Coding& coding, const File& sample, bool led) {
-  uint64_t at = 0;
-  for (int unit = 0; unit < kMostLeadingUnits && at + coding.length_bytes < sample.size; ++unit) {
-    const std::string head = sample.read(at, coding.length_bytes + 1);
-    Fields fields("mdat", head);
-    at += coding.length_bytes + fields.number(coding.length_bytes);
-    if (coding.family == "h264") {
-      const uint64_t type = fields.number(1) & 31;
-      if (type >= 1 && type <= 5) return type == 5;  // IDR.
-    } else {
-      const uint64_t type = fields.number(1) >> 1 & 63;
-      // BLA and IDR, or the two types whose leading pictures may need what came before: BLA_W_LP and CRA.
-      if (type < 32) return (type >= 17 && type <= 20) || (!led && (type == 16 || type == 21));
-    }
-  }
-  return false;
-}
-
-// A key frame that is shown at once. A reduced still picture header allows no other kind.
-bool starts_with_av1_key(const File& sample) {
-  constexpr unsigned kSequenceHeader = 1, kFrameHeader = 3, kFrame = 6;
-  uint64_t at = 0;
-  const auto next = [&] { return at < sample.size ? static_cast<uint8_t>(sample.read(at++, 1)[0]) : 0U; };
-  for (int unit = 0; unit < kMostLeadingUnits && at < sample.size; ++unit) {
-    const unsigned head = next();
-    if ((head & 4) != 0) next();
-    const bool sized = (head & 2) != 0;
-    uint64_t size = sized ? 0 : sample.size;
-    for (int shift = 0; sized && shift < 56; shift += 7) {
-      const uint64_t byte = next();
-      size |= (byte & 127) << shift;
-      if (byte < 128) break;
-    }
-    const uint64_t end = at + size;
-    const unsigned type = head >> 3 & 15;
-    if (type == kSequenceHeader && (next() & 8) != 0) return true;
-    if (type == kFrameHeader || type == kFrame) return next() >> 4 == 1;
-    at = end;
-  }
-  return false;
-}
-
-// After the marker and the profile: show_existing_frame and frame_type. Profile 3 has one more bit.
-bool starts_with_vp9_key(const File& sample) {
-  const auto head = static_cast<uint8_t>(sample.read(0, 1)[0]);
-  return head >> 6 == 2 && (head & ((head & 0x30) == 0x30 ? 0x06 : 0x0c)) == 0;
 }
 
 }  // namespace
@@ -158,11 +112,8 @@ Coding Coding::of(const Box& sample_entry) {
 }
 
 bool Coding::starts_stream(const File& file, uint64_t offset, uint64_t size, bool led) const {
-  const File sample{size,
-                    [&](uint64_t at, char* data, size_t count) { file.fill(offset + at, data, count); }};
-  if (family == "av1") return starts_with_av1_key(sample);
-  if (family == "vp9") return starts_with_vp9_key(sample);
-  return starts_with_random_access(*this, sample, led);
+  const Access access = access_of(syntax, file.read(offset, std::min(size, kMostLeadingBytes)));
+  return access == Access::kKey || (access == Access::kOpenKey && !led);
 }
 
 }  // namespace isobit::cmaf

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cmaf/boxes.h"
+#include "cmaf/units.h"
 
 namespace isobit::cmaf {
 
@@ -24,7 +25,7 @@ struct Coding {
   std::string range;   // "SDR", "PQ" or "HLG".
   int width = 0;
   int height = 0;
-  int length_bytes = 0;  // Before each NAL unit.
+  Syntax syntax;
   // The sample entry as a box, without what tells only of the program that wrote it.
   std::string entry;
 };

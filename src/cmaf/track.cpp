@@ -18,7 +18,7 @@ void for_each_top(const File& file, std::string_view type, Visit visit) {
   for (uint64_t at = 0; at < file.size;) {
     const uint64_t room = file.size - at;
     const std::string bytes = file.read(at, std::clamp<uint64_t>(room, 8, BoxHead::kMostBytes));
-    const BoxHead head(bytes, room);
+    const BoxHead head = BoxHead::require(bytes, room);
     if (head.size > room) throw InputError("truncated: its {} box is cut short", printable_type(head.type));
     if (head.type == type) {
       if (head.size > kMostTableBytes)
@@ -86,7 +86,7 @@ Coding read_coding(const Box& stbl) {
   if (const uint32_t count = entries.u32(); count != 1) {
     throw InputError("its video has {} sample descriptions, and a floor has one", count);
   }
-  const BoxHead head(entries.rest(), entries.rest().size());
+  const BoxHead head = BoxHead::require(entries.rest(), entries.rest().size());
   return Coding::of({head.type, entries.take(head.size).substr(head.head_bytes)});
 }
 

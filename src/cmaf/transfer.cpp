@@ -4,47 +4,10 @@
 #include <array>
 
 #include "base/error.h"
+#include "cmaf/h264.h"
 
 namespace isobit::cmaf {
 namespace {
-
-// Throws InputError past the end. Every loop below reads a bit in each turn, so that bounds them all.
-class Bits {
- public:
-  // In a NAL unit, a 3 after two zero bytes is an escape.
-  Bits(const Fields& bytes, bool escaped) : bytes_(bytes), escaped_(escaped) {}
-
-  bool flag() {
-    if (left_ == 0) {
-      recent_ = recent_ << 8 | bytes_.number(1);
-      if (escaped_ && (recent_ & 0xffffff) == 3) recent_ = recent_ << 8 | bytes_.number(1);
-      left_ = 8;
-    }
-    return (recent_ >> --left_ & 1) != 0;
-  }
-  uint64_t number(uint64_t count) {
-    uint64_t value = 0;
-    for (; count > 0; --count) value = value << 1 | uint64_t{flag()};
-    return value;
-  }
-  // An Exp-Golomb code.
-  uint64_t code() {
-    uint64_t zeros = 0;
-    while (!flag()) ++zeros;
-    if (zeros > 32) throw InputError("a code is too long");
-    return (uint64_t{1} << zeros) - 1 + number(zeros);
-  }
-  void skip(uint64_t count) { number(count); }
-  void skip_codes(uint64_t count) {
-    for (; count > 0; --count) code();
-  }
-
- private:
-  Fields bytes_;
-  bool escaped_;
-  uint64_t recent_ = ~uint64_t{0};
-  int left_ = 0;
-};
 
 Bits take_unit(Fields& config) { return {{"sps", config.take(config.number(2))}, true}; }
 
@@ -61,46 +24,11 @@ uint64_t usability_transfer(Bits& bits) {
   return described_transfer(bits);
 }
 
-// Signed differences, which end early at a scale of 0.
-void skip_h264_scaling_list(Bits& bits, int count) {
-  for (uint8_t scale = 8; count > 0 && scale != 0; --count) {
-    const uint64_t code = bits.code();
-    scale = static_cast<uint8_t>(code % 2 == 1 ? scale + (code + 1) / 2 : scale - code / 2);
-  }
-}
-
-// ITU-T H.264, 7.3.2.1.1.
 uint64_t h264_transfer(Fields config) {
-  constexpr std::array<uint64_t, 13> kHighProfiles = {44,  83,  86,  100, 110, 118, 122,
-                                                      128, 134, 135, 138, 139, 244};
   config.take(5);
   if ((config.number(1) & 31) == 0) return kUnspecifiedTransfer;
   Bits bits = take_unit(config);
-  const uint64_t profile = bits.number(32) >> 16 & 255;
-  bits.skip_codes(1);  // The id.
-  if (std::ranges::binary_search(kHighProfiles, profile)) {
-    const bool full_chroma = bits.code() == 3;
-    if (full_chroma) bits.skip(1);
-    bits.skip_codes(2);  // The depths.
-    bits.skip(1);
-    const int lists = !bits.flag() ? 0 : full_chroma ? 12 : 8;
-    for (int list = 0; list < lists; ++list) {
-      if (bits.flag()) skip_h264_scaling_list(bits, list < 6 ? 16 : 64);
-    }
-  }
-  bits.skip_codes(1);  // The width of frame numbers.
-  const uint64_t order_type = bits.code();
-  if (order_type == 0) bits.skip_codes(1);
-  if (order_type == 1) {
-    bits.skip(1);
-    bits.skip_codes(2);
-    bits.skip_codes(bits.code());
-  }
-  bits.skip_codes(1);  // Reference frames.
-  bits.skip(1);
-  bits.skip_codes(2);                   // The size.
-  bits.skip(bits.flag() ? 1 : 2);       // Fields, and direct prediction.
-  if (bits.flag()) bits.skip_codes(4);  // Cropping.
+  read_h264_sequence(bits);
   return usability_transfer(bits);
 }
 

@@ -20,26 +20,53 @@ namespace {
 std::atomic<bool> wants_log = false;
 thread_local LogScope* current_scope = nullptr;
 
-// The flags of the living watches. Other code in the process may keep anything in a decoder's `opaque`.
-std::mutex watches_mutex;
-std::set<void*> watches;
+// Other code in the process may keep anything in a decoder's `opaque`.
+struct DecoderLogs {
+  std::mutex mutex;
+  std::set<void*> living;
+};
 
-void note_concealment(void* context) {
-  if (context == nullptr || *static_cast<const AVClass**>(context) != av().avcodec_get_class()) return;
-  void* flag = static_cast<AVCodecContext*>(context)->opaque;
-  const std::lock_guard lock(watches_mutex);
-  if (watches.contains(flag)) *static_cast<std::atomic<bool>*>(flag) = true;
+// It is never destroyed, since a host's threads may still log while the process exits.
+DecoderLogs& decoder_logs() {
+  static auto* const logs = new DecoderLogs;
+  return *logs;
+}
+
+bool hear_decoder(void* context, std::string_view message) {
+  if (context == nullptr || *static_cast<const AVClass**>(context) != av().avcodec_get_class()) return false;
+  void* log = static_cast<AVCodecContext*>(context)->opaque;
+  const std::lock_guard lock(decoder_logs().mutex);
+  if (!decoder_logs().living.contains(log)) return false;
+  if (message.starts_with("concealing ") || message.starts_with("slice CRC mismatch"))
+    static_cast<DecoderLog*>(log)->concealed = true;
+  return true;
+}
+
+// Whether the message is about our own work.
+bool hear(void* context, int level, const char* format, va_list arguments) {
+  const bool of_our_decoder = hear_decoder(context, format);
+  // The higher bits of a level hold a colour.
+  if (current_scope != nullptr && (level & 0xff) <= AV_LOG_ERROR) {
+    std::array<char, 200> text{};
+    std::vsnprintf(text.data(), text.size(), format, arguments);
+    current_scope->hear(context, text.data());
+  }
+  return of_our_decoder || current_scope != nullptr;
 }
 
 void on_log(void* context, int level, const char* format, va_list arguments) {
-  const std::string_view message = format;
-  if (message.starts_with("concealing ") || message.starts_with("slice CRC mismatch"))
-    note_concealment(context);
-  // The higher bits of a level hold a colour.
-  if ((level & 0xff) > AV_LOG_ERROR || current_scope == nullptr) return;
-  std::array<char, 200> text{};
-  std::vsnprintf(text.data(), text.size(), format, arguments);
-  current_scope->hear(context, text.data());
+  hear(context, level, format, arguments);
+}
+
+void filter_vlog(void* context, int level, const char* format, va_list arguments) {
+  if (!hear(context, level, format, arguments)) av().av_vlog(context, level, format, arguments);
+}
+
+void filter_log(void* context, int level, const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  filter_vlog(context, level, format, arguments);
+  va_end(arguments);
 }
 
 Ffmpeg load() {
@@ -50,6 +77,14 @@ Ffmpeg load() {
 #define ISOBIT_BIND(library, name) library.bind(functions.name, #name);
   ISOBIT_FFMPEG_FUNCTIONS(ISOBIT_BIND)
 #undef ISOBIT_BIND
+  // Some damage shows only in the log. Its one callback may be the host program's, and FFmpeg cannot say what
+  // that is, so the messages are heard on their way to it.
+  if (wants_log) return functions;
+  for (const Library* library : {&avcodec, &avformat}) {
+    library->redirect("av_log", filter_log);
+    library->redirect("av_vlog", filter_vlog);
+  }
+  functions.av_log = filter_log;
   return functions;
 }
 
@@ -105,22 +140,14 @@ std::string LogScope::cause(int code) const {
   return text.data();
 }
 
-ConcealmentWatch::ConcealmentWatch() {
-  const std::lock_guard lock(watches_mutex);
-  for (std::atomic<bool>& flag : concealed_) watches.insert(&flag);
+DecoderLog::DecoderLog() {
+  const std::lock_guard lock(decoder_logs().mutex);
+  decoder_logs().living.insert(this);
 }
 
-ConcealmentWatch::~ConcealmentWatch() {
-  const std::lock_guard lock(watches_mutex);
-  for (std::atomic<bool>& flag : concealed_) watches.erase(&flag);
-}
-
-bool ConcealmentWatch::take(size_t skipped) {
-  const size_t size = concealed_.size();
-  bool found = false;
-  for (size_t age = std::min(skipped, size / 2); age < std::min(size, sent_); ++age)
-    found |= concealed_[(sent_ - 1 - age) % size].exchange(false);
-  return found;
+DecoderLog::~DecoderLog() {
+  const std::lock_guard lock(decoder_logs().mutex);
+  decoder_logs().living.erase(this);
 }
 
 std::string name_of(int pixel_format) {

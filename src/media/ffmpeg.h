@@ -1,7 +1,6 @@
 // FFmpeg's functions, loaded on first use: linking them costs every run a tenth of a second.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <memory>
 #include <optional>
@@ -9,6 +8,7 @@
 
 extern "C" {
 #include <libavcodec/avcodec.h>
+#include <libavcodec/avdct.h>
 #include <libavformat/avformat.h>
 #include <libavutil/hwcontext.h>
 #include <libavutil/opt.h>
@@ -45,12 +45,16 @@ extern "C" {
   X(avutil, av_opt_set)                         \
   X(avutil, av_pix_fmt_desc_get)                \
   X(avutil, av_strerror)                        \
+  X(avutil, av_vlog)                            \
   X(avcodec, av_packet_alloc)                   \
   X(avcodec, av_packet_clone)                   \
   X(avcodec, av_packet_free)                    \
   X(avcodec, av_packet_get_side_data)           \
   X(avcodec, av_packet_unref)                   \
   X(avcodec, avcodec_alloc_context3)            \
+  X(avcodec, avcodec_dct_alloc)                 \
+  X(avcodec, avcodec_dct_init)                  \
+  X(avcodec, avcodec_default_get_buffer2)       \
   X(avcodec, avcodec_find_decoder)              \
   X(avcodec, avcodec_find_decoder_by_name)      \
   X(avcodec, avcodec_flush_buffers)             \
@@ -135,23 +139,13 @@ class LogScope {
   int64_t position_ = 0;
 };
 
-// Learns from the log that a decoder has concealed damage, on whichever of its threads. Before FFmpeg 6.1,
-// a threaded H.264 decoder loses that mark from the frames that it reorders, and FFV1's sets none.
-class ConcealmentWatch {
- public:
-  ConcealmentWatch();
-  ConcealmentWatch(const ConcealmentWatch&) = delete;
-  ~ConcealmentWatch();
+// What the log says of a decoder whose `opaque` points here, on any thread.
+struct DecoderLog {
+  DecoderLog();
+  DecoderLog(const DecoderLog&) = delete;
+  ~DecoderLog();
 
-  // Call before each packet is sent. A decoder's thread keeps the `opaque` that its packet was sent with.
-  void count_packet(AVCodecContext& codec) { codec.opaque = &concealed_[sent_++ % concealed_.size()]; }
-  // Whether it has, in a packet that no call has asked about. The last `skipped` are left for later.
-  bool take(size_t skipped = 0);
-
- private:
-  // By packet. A decoder is never half this many ahead of its frames.
-  std::array<std::atomic<bool>, 128> concealed_{};
-  size_t sent_ = 0;
+  std::atomic<bool> concealed = false;
 };
 
 // Nothing for a format that is not RGB, YUV or gray of 8 to 16 bits.

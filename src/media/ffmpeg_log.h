@@ -3,8 +3,7 @@
 
 namespace isobit::media {
 
-// From FFmpeg's next use, its log gives the causes of errors and tells of concealed damage, and prints
-// nothing. This loads no library.
+// From FFmpeg's next use, it prints nothing, whoever calls it. This loads no library.
 void take_ffmpeg_log();
 
 }  // namespace isobit::media

@@ -94,20 +94,25 @@ std::atomic<int> log_lines = 0;
 TEST(Boundary, FfmpegsLogIsTakenOnlyOnRequest) {
   using Log = void (*)(void*, int, const char*, va_list);
   void (*set_log)(Log) = nullptr;
+  int (*open_input)(void**, const char*, void*, void*) = nullptr;
   Library("libavutil.so").bind(set_log, "av_log_set_callback");
+  Library("libavformat.so").bind(open_input, "avformat_open_input");
   set_log([](void*, int, const char*, va_list) { ++log_lines; });
   const TemporaryFolder folder;
   const std::string path = folder / "broken.mp4";
   write_file(path, std::string("\0\0\0\x10", 4) + "ftypisom1234");
-  const auto lines_of_a_run = [&] {
+  const auto lines_of_the_host = [&] {
     log_lines = 0;
     EXPECT_THAT(failure_of([&] { api::score_files(quick_options(), path, {path}); }),
-                HasSubstr("broken.mp4"));
+                HasSubstr("moov atom not found"));
+    EXPECT_EQ(log_lines, 0);
+    void* context = nullptr;
+    EXPECT_LT(open_input(&context, path.c_str(), nullptr, nullptr), 0);
     return log_lines.load();
   };
-  EXPECT_GT(lines_of_a_run(), 0);
+  EXPECT_GT(lines_of_the_host(), 0);
   isobit_take_ffmpeg_log();
-  EXPECT_EQ(lines_of_a_run(), 0);
+  EXPECT_EQ(lines_of_the_host(), 0);
 }
 
 }  // namespace

@@ -41,3 +41,14 @@ if(NOT ISOBIT_SANITIZE)
     isobit_shared_test(faults.${script} ${ISOBIT_SHARED}/faults/${script} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit)
   endforeach()
 endif()
+
+# Each script shows one way in which a wrong score could pass without a word.
+if(NOT ISOBIT_SANITIZE)
+  foreach(script lost-frame-digest-by-threads mp4-cut-while-read model-member-ignored)
+    isobit_shared_test(faults.${script} ${ISOBIT_SHARED}/faults/${script} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit)
+  endforeach()
+  if(ISOBIT_PYTHON)
+    isobit_shared_test(faults.python-clamps-silently ${CMAKE_COMMAND} -E env PYTHON=${Python_EXECUTABLE}
+                       ${ISOBIT_SHARED}/faults/python-clamps-silently ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit)
+  endif()
+endif()

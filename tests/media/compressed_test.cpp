@@ -2,7 +2,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "base/files.h"
+#include "base/library.h"
 #include "reading.h"
 
 namespace isobit::media {
@@ -266,6 +269,75 @@ TEST_F(Compressed, ALostTransportPacketIsAnError) {
   std::string bytes = contents(ffmpeg(kPictures + "-c:v mpeg2video -q:v 1", "a.ts"));
   bytes.erase(bytes.size() / kTransportPacket / 2 * kTransportPacket, 5 * kTransportPacket);
   EXPECT_THAT(refusal(write("lost.ts", bytes), threaded_), ContainsRegex("damaged (at|near) frame 1[0-9]"));
+}
+
+TEST_F(Compressed, JoinedSegmentsAreNoDamageButTheirLostPacketsAre) {
+  for (const std::string codec : {"libx264 -x264-params scenecut=0", "mpeg2video -q:v 1"}) {
+    ffmpeg(kPictures + kLongerSound + "-c:v " + codec + " -g 10 -f segment -segment_time 0.39", "%d.ts");
+    const std::string first = contents(folder_ / "0.ts");
+    const std::string rest = contents(folder_ / "1.ts") + contents(folder_ / "2.ts");
+    EXPECT_EQ(read_all(write("joined.ts", first + rest), threaded_).frames, kFrames);
+    EXPECT_EQ(read_all(Pipe(first + rest).path(), threaded_).frames, kFrames);
+    // This is the sixth packet, which is in the first frame.
+    const std::string holed = std::string(rest).erase(5 * kTransportPacket, kTransportPacket);
+    EXPECT_THAT(refusal(write("lost.ts", first + holed), threaded_), HasSubstr("damaged"));
+  }
+}
+
+TEST_F(Compressed, AMissingReferenceFrameIsDamageAtAnyThreadCount) {
+  const std::string x265 =
+      "-c:v libx265 -x265-params log-level=none:keyint=12:scenecut=0:b-adapt=0:bframes=3 ";
+  for (const std::string& codec : {kOpenGop, x265}) {
+    const std::string whole = read_all(ffmpeg(kPictures + codec, "a.mkv")).samples;
+    int refused = 0;
+    for (int lost = 1; lost < 16; ++lost) {
+      const std::string path =
+          ffmpeg(fmt::format("-i a.mkv -c copy -bsf:v 'noise=amount=0:drop=eq(n\\,{})'", lost),
+                 lost % 2 == 0 ? "lost.mp4" : "lost.ts");
+      std::string samples;
+      const std::string cause = test::message_of<InputError>([&] { samples = read_all(path).samples; });
+      EXPECT_EQ(test::message_of<InputError>([&] { read_all(path, threaded_); }), cause) << codec << lost;
+      refused += cause.find("a frame that others refer to is missing") != std::string::npos ? 1 : 0;
+      // If nothing referred to the frame, the others are as they were.
+      for (size_t at = 0; at < samples.size(); at += kFrameBytes)
+        ASSERT_NE(whole.find(samples.substr(at, kFrameBytes)), std::string::npos) << codec << lost;
+    }
+    EXPECT_GE(refused, 6) << codec;
+    EXPECT_EQ(read_all(ffmpeg("-ss 0.7 -i a.mkv -c copy", "cut.mkv"), threaded_).frames, kFrames - 12);
+  }
+}
+
+TEST_F(Compressed, AFileThatShrinksWhileItIsReadIsTruncated) {
+  for (const std::string name : {"a.mov", "a.nut", "a.y4m"}) {
+    const std::string store = name == "a.y4m" ? "" : "-c:v rawvideo -pix_fmt uyvy422 -movflags faststart";
+    const std::string path = ffmpeg("-f lavfi -i testsrc2=s=96x64:r=25:d=12 " + store, name);
+    const std::unique_ptr<Source> source = open_source(path, {});
+    // The cut is at the edge of a frame, but for the trailer of NUT.
+    const size_t frame_bytes = name == "a.y4m" ? kFrameBytes + 6 : size_t{96} * 64 * 2;
+    std::filesystem::resize_file(path, std::filesystem::file_size(path) - 20 * frame_bytes);
+    FramePool pool(source->info().format);
+    const auto read = [&] {
+      while (source->read(pool)) continue;
+    };
+    EXPECT_THAT(test::message_of<InputError>(read), HasSubstr("truncated")) << name;
+  }
+}
+
+TEST_F(Compressed, DnxIsRefusedWhereItsWhiteWouldTurnBlack) {
+  const std::string dnx = "-f lavfi -i testsrc2=s=256x128 -frames:v 1 -c:v dnxhd -profile:v ";
+  const std::string limited = ffmpeg(dnx + "dnxhr_hqx -pix_fmt yuv422p10le", "limited.mov");
+  const std::vector<std::string> at_risk = {
+      ffmpeg(dnx + "dnxhr_hqx -pix_fmt yuv422p10le -color_range pc", "full.mov"),
+      ffmpeg(dnx + "dnxhr_444 -pix_fmt gbrp10le", "rgb.mov")};
+#ifdef __x86_64__
+  for (const std::string& path : at_risk) EXPECT_EQ(read_all(path).frames, 1);
+#endif
+  void (*force_cpu_flags)(int) = nullptr;
+  Library("libavutil.so").bind(force_cpu_flags, "av_force_cpu_flags");
+  force_cpu_flags(0);
+  EXPECT_EQ(read_all(limited).frames, 1);
+  for (const std::string& path : at_risk) EXPECT_THAT(refusal(path), HasSubstr("white as black"));
+  force_cpu_flags(-1);
 }
 
 TEST_F(Compressed, OtherBadInputsNameTheirCause) {

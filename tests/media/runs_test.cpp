@@ -65,12 +65,11 @@ class Runs : public MediaTest {
   static int count_keys(const std::string& path) {
     Input input(path, {}, false);
     Demuxer demuxer(input, "");
-    const AVCodecParameters& codec = *demuxer.stream().codecpar;
-    CutFinder finder(codec.codec_id, std::string(codec.extradata, codec.extradata + codec.extradata_size));
+    CutFinder finder(*demuxer.stream().codecpar);
     int keys = 0;
     while (const AVPacket* packet = demuxer.next()) {
-      const PacketRole role = finder.classify(std::string(packet->data, packet->data + packet->size));
-      keys += role == PacketRole::kKey || role == PacketRole::kOpenKey ? 1 : 0;
+      const Access role = finder.classify(std::string(packet->data, packet->data + packet->size));
+      keys += role == Access::kKey || role == Access::kOpenKey ? 1 : 0;
     }
     return keys;
   }
@@ -143,6 +142,23 @@ TEST_F(Runs, RunsMayBeFarLongerThanTheQueues) {
       EXPECT_EQ(decoded.bytes, expected.bytes);
     }
     EXPECT_FALSE(several.next().frame);
+  }
+}
+
+TEST_F(Runs, AMissingReferenceFrameGivesTheErrorOfOneDecoder) {
+  for (const std::string& codec : {kX264 + "25", kX265 + "25"}) {
+    ffmpeg(kPictures + codec, "a.mkv");
+    int errors = 0;
+    for (int lost = 44; lost < 53; ++lost) {
+      const std::string path =
+          ffmpeg(fmt::format("-i a.mkv -c copy -bsf:v 'noise=amount=0:drop=eq(n\\,{})'", lost), "lost.mkv");
+      const Reading one = read(path, 1, threads_);
+      const Reading several = read(path, 3, threads_);
+      EXPECT_EQ(several.error, one.error) << codec << " " << lost;
+      EXPECT_TRUE(several.frames == one.frames) << codec << " " << lost;
+      errors += one.error.empty() ? 0 : 1;
+    }
+    EXPECT_GT(errors, 2);
   }
 }
 

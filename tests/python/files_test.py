@@ -54,6 +54,16 @@ class Files(VideoTest):
             (report.results[0].path, report.digest), (str(paths[1]), digest(*videos, bit_depth=10))
         )
 
+    def test_damage_that_only_ffmpegs_log_tells_of_is_refused(self):
+        path = self.folder / "ffv1.mkv"
+        make = "ffmpeg -v error -f lavfi -i testsrc2=s=96x64:d=1 -c:v ffv1 -level 3"
+        subprocess.run([*make.split(), path], check=True)
+        whole = path.read_bytes()
+        for start, cause in [(len(whole) // 2, "conceal"), (whole.rindex(b"\x1f\x43\xb6\x75"), "at frame")]:
+            path.write_bytes(whole[:start] + bytes(4) + whole[start + 4 :])
+            with self.assertRaisesRegex(isobit.InputError, f"damaged.*{cause}"):
+                isobit.score(path, path, metric="psnr", fabric="cpu", threads=3)
+
     def test_reports_are_written_by_their_names(self):
         report = isobit.score(*self.pair, metric="psnr", fabric="cpu")
         for form in ("json", "csv", "html"):

@@ -5,12 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "media/containers/input.h"
+#include "media/containers/parts.h"
 
 namespace isobit::media {
-
-// Of at most 8 bytes.
-uint64_t big_endian(std::string_view bytes);
 
 // A size that the structure of a Matroska, AVI or MP4 input promises to reach.
 class DeclaredSize {
@@ -24,7 +21,7 @@ class DeclaredSize {
   int64_t bytes() const { return bytes_; }
 
  private:
-  void finish_box(int64_t start, uint64_t size);
+  void pass(const std::optional<Part>& box);
 
   int64_t bytes_ = 0;
   std::optional<int64_t> box_;  // Where the next top-level MP4 box starts.

@@ -51,6 +51,7 @@ Demuxer::Demuxer(Input& input, const std::string& extension)
     : input_(input),
       declared_size_(input),
       track_tags_(read_display_tags(input)),
+      joints_(input.peek(SegmentJoints::kHeadBytes)),
       packet_(own(av().av_packet_alloc())) {
   open(extension);
   // Finding the streams decodes pictures, so a size that the header gives is checked first.
@@ -80,6 +81,7 @@ int Demuxer::read_bytes(void* self, uint8_t* data, int count) {
     const int64_t position = demuxer.input_.position();
     const size_t got = demuxer.input_.read_some(data, count);
     demuxer.declared_size_.observe(position, {reinterpret_cast<const char*>(data), got});
+    demuxer.joints_.mark(position, {data, got});
     return got > 0 ? static_cast<int>(got) : AVERROR_EOF;
   } catch (...) {
     demuxer.input_failure_ = std::current_exception();

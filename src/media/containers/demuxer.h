@@ -10,6 +10,7 @@
 #include "media/containers/declared_size.h"
 #include "media/containers/display_tags.h"
 #include "media/containers/input.h"
+#include "media/containers/segment_joints.h"
 #include "media/ffmpeg.h"
 
 namespace isobit::media {
@@ -58,6 +59,7 @@ class Demuxer {
   Input& input_;
   DeclaredSize declared_size_;
   std::vector<DisplayTags> track_tags_;
+  SegmentJoints joints_;
   std::exception_ptr input_failure_;
   Owned<AVIOContext> io_;
   Owned<AVFormatContext> format_;

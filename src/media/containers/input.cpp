@@ -105,7 +105,8 @@ size_t Input::fetch(std::span<const iovec> pieces) {
   const int64_t from = position_ + std::ssize(ahead_);
   if (size_ && from >= *size_) return 0;
   const size_t got = transfer(from, pieces);
-  if (got == 0 && !seekable_) size_ = from;
+  if (got == 0 && seekable_) damaged("truncated: it became shorter while it was read");
+  if (got == 0) size_ = from;
   return got;
 }
 

@@ -2,23 +2,22 @@
 // A container's mark of a key frame is not enough: it is also on pictures that later ones look past.
 #pragma once
 
-#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "cmaf/units.h"
 #include "media/ffmpeg.h"
 
 namespace isobit::media {
 
-enum class PacketRole : uint8_t {
-  kOther,
-  kKey,      // Nothing after it refers to anything before it.
-  kOpenKey,  // The same but for its leading pictures, in a decoder that has just been flushed.
-  kLeading,  // Shown before the key that it follows. Only other leading pictures refer to it.
-};
+using cmaf::Access;
 
 std::string_view bytes_of(const AVPacket& packet);
+std::string_view configuration_of(const AVCodecParameters& parameters);
+// Nothing for a codec other than H.264, HEVC, AV1 and VP9.
+std::optional<cmaf::Syntax> syntax_of(const AVCodecParameters& parameters);
 // Whether a packet of VP9 holds one frame, which is only for others to refer to.
 bool is_hidden_vp9(std::string_view packet);
 
@@ -28,11 +27,11 @@ class CutFinder {
  public:
   static bool knows(AVCodecID codec);
 
-  CutFinder(AVCodecID codec, std::string_view extradata);
   explicit CutFinder(const AVCodecParameters& parameters);
 
-  // Takes each packet in turn.
-  PacketRole classify(std::string_view packet);
+  // Takes each packet in turn. An open key is a cut only for a decoder that has just been flushed. Leading
+  // pictures of both kinds are kLeading.
+  Access classify(std::string_view packet);
   void give_up() { lost_ = true; }
   bool lost() const { return lost_; }
 
@@ -43,15 +42,12 @@ class CutFinder {
     std::string bytes;
   };
 
-  std::vector<std::string_view> split_units(std::string_view packet);
-  void see_setting(int type, std::string_view bytes);
-  PacketRole classify_h264(std::string_view packet);
-  PacketRole classify_hevc(std::string_view packet);
-  PacketRole classify_av1(std::string_view packet);
+  void see(const cmaf::Unit& unit);
+  void see_setting(const cmaf::Unit& unit);
+  bool may_cut_at(const cmaf::Unit& picture);
 
-  AVCodecID codec_;
+  cmaf::Syntax syntax_;
   std::string extradata_;
-  size_t length_bytes_ = 0;  // Before each NAL unit. 0 where start codes part them.
   std::vector<Setting> settings_;
   bool first_ = true;
   bool sequence_ended_ = false;

@@ -1,6 +1,7 @@
 #include "media/decoding/decoder.h"
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 #include <utility>
 
@@ -25,10 +26,28 @@ void set_film_grain(const Input& input, AVCodecContext& codec, bool wanted) {
   codec.export_side_data |= AV_CODEC_EXPORT_DATA_FILM_GRAIN;
 }
 
+// At 10 bits, ringing around white passes 16 bits between the two passes of the inverse transform. FFmpeg's
+// x86 code saturates there, and its C code wraps. Limited range leaves room.
+void refuse_wrapping_dnx(const Input& input, const AVCodecContext& codec, const AVFrame& frame) {
+  if (codec.codec_id != AV_CODEC_ID_DNXHD || codec.bits_per_raw_sample != 10) return;
+  if (frame.format != AV_PIX_FMT_GBRP10 && frame.color_range != AVCOL_RANGE_JPEG) return;
+  const std::unique_ptr<AVDCT, decltype(av().av_free)> transform(av().avcodec_dct_alloc(), av().av_free);
+  if (!transform) throw std::bad_alloc();
+  transform->idct_algo = codec.idct_algo;
+  transform->bits_per_sample = codec.bits_per_raw_sample;
+  if (av().avcodec_dct_init(transform.get()) < 0) throw std::bad_alloc();
+  alignas(64) std::array<int16_t, 64> block = {8 * 1050};  // It is flat, and a little above white.
+  transform->idct(block.data());
+  if (block[0] > 0) return;
+  input.fail(
+      "full-range and RGB 10-bit DNxHD or DNxHR cannot be scored on this processor, where FFmpeg decodes "
+      "white as black; score it on x86-64, or convert it there to a lossless codec");
+}
+
 }  // namespace
 
 Owned<AVCodecContext> open_codec(Input& input, const AVStream& stream, const CodecOptions& options,
-                                 HardwareSession* session) {
+                                 HardwareSession* session, DamageWatch& watch) {
   const AVCodecParameters& parameters = *stream.codecpar;
   const char* name = av().avcodec_get_name(parameters.codec_id);
   const AVCodec* decoder = session != nullptr ? session->find_decoder(parameters.codec_id)
@@ -49,6 +68,7 @@ Owned<AVCodecContext> open_codec(Input& input, const AVStream& stream, const Cod
   // all: it refuses H.264 that starts in an open GOP, and aborts FFmpeg 5.1's threaded MPEG-4 decoder.
   const bool explode = parameters.codec_id == AV_CODEC_ID_HEVC || parameters.codec_id == AV_CODEC_ID_MJPEG;
   codec->err_recognition = AV_EF_CRCCHECK | (explode && !input.allows_damage() ? AV_EF_EXPLODE : 0);
+  watch.attach(*codec, parameters);
   if (session != nullptr) {
     // Each further thread would take one of NVDEC's 32 surfaces, and only parse headers.
     codec->thread_count = 1;
@@ -87,7 +107,9 @@ int reorder_delay(const AVCodecContext& codec) {
 }
 
 Decoder::Decoder(Input& input, Demuxer& demuxer, const CodecOptions& options)
-    : input_(input), demuxer_(demuxer), codec_(open_codec(input, demuxer.stream(), options, nullptr)) {}
+    : input_(input),
+      demuxer_(demuxer),
+      codec_(open_codec(input, demuxer.stream(), options, nullptr, watch_)) {}
 
 int Decoder::receive(AVFrame& frame) {
   int code = 0;
@@ -95,7 +117,7 @@ int Decoder::receive(AVFrame& frame) {
     const AVPacket* packet = demuxer_.next();
     if (packet != nullptr) {
       ledger_.add(*packet);
-      watch_.count_packet(*codec_);
+      watch_.count_packet(*codec_, *packet);
     }
     code = av().avcodec_send_packet(codec_.get(), packet);
     if (code < 0) break;
@@ -115,9 +137,10 @@ Decoded Decoder::next(int64_t index) {
     // A packet's damage counts from the first frame that may depend on it, however far the threads have run
     // ahead. That frame may be shown before the packet's own, hence "near". Without times, it counts at once.
     const bool has_place = code == 0 ? frame->pts != AV_NOPTS_VALUE : code != AVERROR_EOF;
-    const bool concealed = watch_.take(has_place ? ledger_.size() : 0);
-    if (concealed || (code == 0 && is_concealed(*frame)))
-      input_.damaged("damaged near frame {}: the decoder had to conceal errors", index);
+    const char* cause = watch_.take(has_place ? ledger_.size() : 0);
+    if (cause == nullptr && code == 0 && is_concealed(*frame)) cause = DamageWatch::kConcealed;
+    if (cause != nullptr) input_.damaged("damaged near frame {}: {}", index, cause);
+    if (code == 0 && index == 0) refuse_wrapping_dnx(input_, *codec_, *frame);
     if (code == 0) return {std::move(frame), nullptr, bytes};
     if (code == AVERROR_EOF) break;
     input_.damaged("damaged near frame {}, which cannot be decoded: {}", index, log.cause(code));
@@ -140,7 +163,7 @@ int64_t ByteLedger::claim(int64_t time) {
 void Decoder::restart() {
   av().avcodec_flush_buffers(codec_.get());
   ledger_ = {};
-  watch_.take();
+  watch_.restart();
 }
 
 }  // namespace isobit::media

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "media/containers/demuxer.h"
+#include "media/decoding/damage_watch.h"
 #include "media/ffmpeg.h"
 #include "media/source.h"
 
@@ -18,9 +19,9 @@ struct CodecOptions {
   bool film_grain = true;
 };
 
-// A decoder in bit-exact mode. The session, which may be null, must outlive it.
+// A decoder in bit-exact mode. The watch and the session, which may be null, must outlive it.
 Owned<AVCodecContext> open_codec(Input& input, const AVStream& stream, const CodecOptions& options,
-                                 HardwareSession* session);
+                                 HardwareSession* session, DamageWatch& watch);
 
 bool is_interlaced(const AVFrame& frame);
 bool is_concealed(const AVFrame& frame);
@@ -65,7 +66,7 @@ class Decoder {
 
   Input& input_;
   Demuxer& demuxer_;
-  ConcealmentWatch watch_;
+  DamageWatch watch_;
   Owned<AVCodecContext> codec_;
   ByteLedger ledger_;
 };

@@ -36,7 +36,7 @@ bool RunDecoder::skip_to(const Entry& entry, bool seeks) {
   if (key == nullptr || !entry.is(*key)) return false;
 
   Run& run = runs_.front();
-  if (finder_.classify(bytes_of(*key)) == PacketRole::kOpenKey) run.worker->drain();
+  if (finder_.classify(bytes_of(*key)) == Access::kOpenKey) run.worker->drain();
   run.worker->send(*key);
   run.begin = entry.time + 1;
   latest_sent_ = entry.time;
@@ -99,11 +99,11 @@ void RunDecoder::dispatch() {
     finder_.give_up();
   }
   if (!first_packet_) first_packet_ = own(av().av_packet_clone(packet));
-  const PacketRole role = finder_.classify(bytes_of(*packet));
-  at_entry_ &= role == PacketRole::kLeading;
+  const Access role = finder_.classify(bytes_of(*packet));
+  at_entry_ &= role == Access::kLeading;
   if (at_entry_) return;
   ledger_.add(*packet);
-  if (role == PacketRole::kLeading && before_key_.worker != nullptr) return send_leading(*packet);
+  if (role == Access::kLeading && before_key_.worker != nullptr) return send_leading(*packet);
   before_key_ = {};
   if (can_cut(*packet, role)) cut(*packet, role);
   if (packet->pts < runs_.back().begin) fail_on_times();
@@ -112,8 +112,8 @@ void RunDecoder::dispatch() {
   runs_.back().worker->send(*packet);
 }
 
-bool RunDecoder::can_cut(const AVPacket& packet, PacketRole role) const {
-  return (role == PacketRole::kKey || role == PacketRole::kOpenKey) && options_.decoders > 1 &&
+bool RunDecoder::can_cut(const AVPacket& packet, Access role) const {
+  return (role == Access::kKey || role == Access::kOpenKey) && options_.decoders > 1 &&
          run_packets_ >= kLeastRun && packet.pts > latest_sent_;
 }
 
@@ -128,11 +128,11 @@ void RunDecoder::start_run(int64_t begin) {
   run_packets_ = 0;
 }
 
-void RunDecoder::cut(const AVPacket& key, PacketRole role) {
+void RunDecoder::cut(const AVPacket& key, Access role) {
   before_key_ = runs_.back();
   key_ = own(av().av_packet_clone(&key));
   start_run(key.pts);
-  if (role == PacketRole::kOpenKey) runs_.back().worker->drain();
+  if (role == Access::kOpenKey) runs_.back().worker->drain();
 }
 
 void RunDecoder::send_leading(const AVPacket& packet) {

@@ -46,9 +46,9 @@ class RunDecoder {
 
   bool has_room();
   void dispatch();
-  bool can_cut(const AVPacket& packet, PacketRole role) const;
+  bool can_cut(const AVPacket& packet, Access role) const;
   void start_run(int64_t begin);
-  void cut(const AVPacket& key, PacketRole role);
+  void cut(const AVPacket& key, Access role);
   void send_leading(const AVPacket& packet);
   void unblock(Worker& worker);
 

@@ -42,21 +42,21 @@ Sketcher::Sketcher(Demuxer& demuxer, const Start& start)
       start_(start),
       finder_(*demuxer.stream().codecpar) {}
 
-std::optional<PacketRole> Sketcher::sure_role(const AVPacket& packet) {
+std::optional<Access> Sketcher::sure_role(const AVPacket& packet) {
   const bool first = packets_++ == 0;
   const bool key = has_flag(packet, AV_PKT_FLAG_KEY);
   const bool renews = av().av_packet_get_side_data(&packet, AV_PKT_DATA_NEW_EXTRADATA, nullptr) != nullptr;
   if (!demuxer_.seconds(packet.pts) || (first ? !key : renews)) return std::nullopt;
-  if (has_plain_keys(codec_)) return key ? PacketRole::kKey : PacketRole::kOther;
-  const PacketRole role = finder_.classify(bytes_of(packet));
+  if (has_plain_keys(codec_)) return key ? Access::kKey : Access::kOther;
+  const Access role = finder_.classify(bytes_of(packet));
   if (finder_.lost() || (codec_ == AV_CODEC_ID_VP9 && is_hidden_vp9(bytes_of(packet)))) return std::nullopt;
   // Around a key of HEVC that is no cut, the decoder drops pictures.
-  if (codec_ == AV_CODEC_ID_HEVC && key && role == PacketRole::kOther) return std::nullopt;
-  return key ? role : PacketRole::kOther;
+  if (codec_ == AV_CODEC_ID_HEVC && key && role == Access::kOther) return std::nullopt;
+  return key ? role : Access::kOther;
 }
 
 bool Sketcher::take(const AVPacket& packet) {
-  const std::optional<PacketRole> role = sure_role(packet);
+  const std::optional<Access> role = sure_role(packet);
   if (!role) return false;
   ledger_.add(packet);
   // An edit list hides these, or they lead a first key and refer to what came before it.
@@ -66,7 +66,7 @@ bool Sketcher::take(const AVPacket& packet) {
   reordered_ |= overtaken > 0;
   // FFmpeg's H.264 decoder loses a frame when it finds that its delay must grow.
   if (!is_new || packet.pts <= latest_ || overtaken > start_.delay) return false;
-  if ((role == PacketRole::kKey || role == PacketRole::kOpenKey) && overtaken == 0 && packets_ > 1)
+  if ((role == Access::kKey || role == Access::kOpenKey) && overtaken == 0 && packets_ > 1)
     place->second = Entry{0, packet.pts, packet.pos, packet.size};
   return true;
 }

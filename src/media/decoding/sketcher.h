@@ -46,7 +46,7 @@ class Sketcher {
   bool needs_packets() const;
   // False if the packet makes the frames uncertain.
   bool take(const AVPacket& packet);
-  std::optional<PacketRole> sure_role(const AVPacket& packet);
+  std::optional<Access> sure_role(const AVPacket& packet);
 
   Demuxer& demuxer_;
   AVCodecID codec_;

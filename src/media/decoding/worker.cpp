@@ -44,7 +44,7 @@ Worker::Worker(Input& input, const AVStream& stream, const CodecOptions& options
       capacity_(capacity),
       wants_grain_(options.film_grain && stream.codecpar->codec_id == AV_CODEC_ID_AV1),
       session_(hardware != nullptr ? hardware->open_session() : nullptr),
-      codec_(open_codec(input, stream, options, session_.get())),
+      codec_(open_codec(input, stream, options, session_.get(), watch_)),
       thread_([this](const std::stop_token& stop) { work(stop); }) {}
 
 void Worker::push(Owned<AVPacket> packet) {
@@ -104,13 +104,13 @@ void Worker::work(const std::stop_token& stop) try {
 
 void Worker::decode(const AVPacket* packet, const std::stop_token& stop) {
   const LogScope log;
-  watch_.count_packet(*codec_);
+  if (packet != nullptr) watch_.count_packet(*codec_, *packet);
   int code = av().avcodec_send_packet(codec_.get(), packet);
   while (code >= 0) {
     Owned<AVFrame> frame = own(av().av_frame_alloc());
     code = av().avcodec_receive_frame(codec_.get(), frame.get());
-    if (watch_.take() || (code >= 0 && is_concealed(*frame)))
-      throw Error("the decoder had to conceal errors");
+    if (const char* cause = watch_.take()) throw Error("{}", cause);
+    if (code >= 0 && is_concealed(*frame)) throw Error("{}", DamageWatch::kConcealed);
     if (code < 0 || !log.first_error().empty()) break;
     Decoded decoded = finish(std::move(frame));
     std::unique_lock lock(mutex_);
@@ -121,7 +121,9 @@ void Worker::decode(const AVPacket* packet, const std::stop_token& stop) {
   if ((code != AVERROR(EAGAIN) && code != AVERROR_EOF) || !log.first_error().empty()) {
     throw Error("FFmpeg says: {}", log.cause(code));
   }
-  if (packet == nullptr) av().avcodec_flush_buffers(codec_.get());
+  if (packet != nullptr) return;
+  av().avcodec_flush_buffers(codec_.get());
+  watch_.restart();
 }
 
 Decoded Worker::finish(Owned<AVFrame> frame) {

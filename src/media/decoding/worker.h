@@ -68,7 +68,7 @@ class Worker {
   bool wants_grain_;
   bool drained_ = true;
   std::unique_ptr<HardwareSession> session_;
-  ConcealmentWatch watch_;
+  DamageWatch watch_;
   Owned<AVCodecContext> codec_;
 
   std::mutex mutex_;
