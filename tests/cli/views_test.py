@@ -24,7 +24,7 @@ class Views(ClipTest):
             self.assertEqual(alone, {name: together["per_frame"][name] for name in alone})
 
     def test_cambi_follows_a_pq_tag_under_its_own_name(self):
-        ramp = "-f lavfi -i nullsrc=320x240,format=yuv420p10,geq=64+X*2.5:512:512 -frames 1 -c:v ffv1"
+        ramp = "-f lavfi -i nullsrc=320x240,format=yuv420p10,geq=700+X/4:512:512 -frames 1 -c:v ffv1"
         plain, tagged = self.ffmpeg(ramp, "a.mkv"), self.ffmpeg(ramp + " -color_trc smpte2084", "b.mkv")
 
         def cambi(clip, options=""):
