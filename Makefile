@@ -10,7 +10,7 @@
 #   make format   rewrite the sources in the project's format
 #   make clean    remove the build folder
 #
-# Slow checks, each in a build folder of its own (docs/testing.md):
+# Slow checks, each in a build folder of its own (docs/internals/testing.md):
 #
 #   make test-address  the tests under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make test-thread   the tests under ThreadSanitizer

@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
-"""Draws docs/performance.svg from the rows of docs/performance.md that compare VMAF with libvmaf."""
+"""Draws performance.svg from the rows of docs/reference/performance.md that compare VMAF with libvmaf."""
 
 from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 
-PAGE = Path(__file__).resolve().parents[1] / "docs/performance.md"
+PAGE = Path(__file__).resolve().parents[1] / "docs/reference/performance.md"
 LABEL, UNIT, LINE = 260, 48, 20  # In pixels: the labels, a ratio of 1, and a row.
 
 

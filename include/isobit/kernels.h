@@ -1,6 +1,6 @@
 /* Motion search, VP9's inverse DCT, SSE and BLAKE3, on host memory. Every fabric gives the same bits;
- * docs/kernels.md has the definitions. A call returns when its results are there. If it runs out of memory
- * midway, it may have written some of them. */
+ * docs/internals/kernels.md has the definitions. A call returns when its results are there. If it runs out of
+ * memory midway, it may have written some of them. */
 #ifndef ISOBIT_KERNELS_H
 #define ISOBIT_KERNELS_H
 

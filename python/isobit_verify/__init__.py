@@ -1,4 +1,4 @@
-"""A second verifier of isobit packages, written from docs/package-format.md and docs/base-codec.md.
+"""A second verifier of isobit packages, written from package-format.md and base-codec.md in docs/internals.
 
 It shares no code with `isobit verify`. It checks all that a package says of itself, and recomputes no score.
 """

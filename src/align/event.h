@@ -1,4 +1,4 @@
-// A place where an encode does not keep step with its reference. docs/alignment.md gives the rules.
+// A place where an encode does not keep step with its reference. docs/reference/alignment.md gives the rules.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// Finds the pairing that the pictures show. docs/alignment.md explains how.
+// Finds the pairing that the pictures show. docs/reference/alignment.md explains how.
 #pragma once
 
 #include <cstdint>

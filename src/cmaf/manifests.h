@@ -1,4 +1,4 @@
-// HLS and DASH manifests, in integer arithmetic. docs/package-format.md gives every byte.
+// HLS and DASH manifests, in integer arithmetic. docs/internals/package-format.md gives every byte.
 #pragma once
 
 #include <cstdint>

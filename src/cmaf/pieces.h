@@ -1,5 +1,5 @@
-// Writes a track as a CMAF header and pieces, and checks that bytes have that form. docs/package-format.md
-// gives every byte.
+// Writes a track as a CMAF header and pieces, and checks that bytes have that form.
+// docs/internals/package-format.md gives every byte.
 #pragma once
 
 #include <cstdint>

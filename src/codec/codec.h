@@ -1,5 +1,5 @@
-// The base codec and its lossless refinement (docs/base-codec.md). A piece is a run of frames that decodes
-// alone. Its bytes depend only on its samples and settings, never on the fabric or the threads.
+// The base codec and its lossless refinement (docs/internals/base-codec.md). A piece is a run of frames that
+// decodes alone. Its bytes depend only on its samples and settings, never on the fabric or the threads.
 //
 // An encoder or decoder belongs to one thread at a time. Any number of them may share one plan::Operations,
 // which must outlive them. Their memory does not grow with the length of the piece.

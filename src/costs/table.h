@@ -1,4 +1,4 @@
-// What each step costs on each fabric. docs/placement.md specifies the stored form.
+// What each step costs on each fabric. docs/internals/placement.md specifies the stored form.
 #pragma once
 
 #include <array>

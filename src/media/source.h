@@ -1,4 +1,4 @@
-// Opens one input and gives its frames in presentation order. docs/inputs.md says what is read.
+// Opens one input and gives its frames in presentation order. docs/reference/inputs.md says what is read.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// A package's index. docs/package-format.md defines each member.
+// A package's index. docs/internals/package-format.md defines each member.
 #pragma once
 
 #include <array>

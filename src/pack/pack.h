@@ -1,4 +1,4 @@
-// What can be done to packages (docs/packages.md).
+// What can be done to packages (docs/guide/packages.md).
 #pragma once
 
 #include <map>

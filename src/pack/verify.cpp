@@ -1,4 +1,4 @@
-// Checks a package, in the order of docs/package-format.md.
+// Checks a package, in the order of docs/internals/package-format.md.
 #include <algorithm>
 #include <limits>
 #include <mutex>

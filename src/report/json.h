@@ -1,4 +1,4 @@
-// The JSON that scripts rely on; docs/reports.md describes it.
+// The JSON that scripts rely on; docs/reference/reports.md describes it.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// Finds the reference frames that an encode lacks. docs/reports.md gives the rules.
+// Finds the reference frames that an encode lacks. docs/reference/reports.md gives the rules.
 #pragma once
 
 #include <array>

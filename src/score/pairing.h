@@ -1,4 +1,4 @@
-// Chooses the distorted frame for each reference frame. docs/inputs.md gives the rules.
+// Chooses the distorted frame for each reference frame. docs/reference/inputs.md gives the rules.
 #pragma once
 
 #include <cstdint>

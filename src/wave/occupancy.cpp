@@ -8,7 +8,7 @@
 namespace isobit::wave {
 
 std::span<const Core> known_cores() {
-  // docs/wave.md gives each figure's source, and says which are unverified.
+  // docs/internals/wave.md gives each figure's source, and says which are unverified.
   static constexpr std::array kCores = {
       Core{"NVIDIA Ampere SM", 256 << 10, 32, 255, 64, 164 << 10, 32},
       Core{"AMD RDNA 3 CU", 512 << 10, 64, 256, 32, 64 << 10},

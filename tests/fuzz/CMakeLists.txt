@@ -1,4 +1,4 @@
-# docs/fuzzing.md says how to use these.
+# docs/internals/fuzzing.md says how to use these.
 add_library(fuzz_targets STATIC codec.cpp costs.cpp model.cpp mutate.cpp options.cpp package.cpp report.cpp wave.cpp
             y4m.cpp ../codec/pieces.cpp)
 target_include_directories(fuzz_targets PUBLIC ..)

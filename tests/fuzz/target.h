@@ -1,4 +1,4 @@
-// A fuzz target for each parser (docs/fuzzing.md). libFuzzer and the seeded tests run the same functions.
+// A fuzz target for each parser (docs/internals/fuzzing.md), which libFuzzer and the seeded tests both run.
 #pragma once
 
 #include <array>

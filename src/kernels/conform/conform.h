@@ -1,6 +1,6 @@
 // Converts a picture to any other format. Size, chroma format, bit depth, range and matrix change in one pass
 // of integers. Transfer, primaries and profile change by way of light, between two such passes.
-// docs/conforming.md specifies the arithmetic.
+// docs/internals/conforming.md specifies the arithmetic.
 #pragma once
 
 #include <cstdint>
