@@ -1,4 +1,4 @@
-// Joules from hardware counters, and never from an estimate. docs/reference/energy.md gives the rules.
+// Joules from hardware counters, and never from an estimate. docs/internals/energy.md gives the rules.
 #pragma once
 
 #include <condition_variable>
