@@ -6,20 +6,45 @@
 
 enum { ISOBIT_CHROMA_420 = 0, ISOBIT_CHROMA_422 = 1, ISOBIT_CHROMA_444 = 2, ISOBIT_CHROMA_400 = 3 };
 
-/* Unstated colour is BT.709, limited and SDR. RGB must state all three. */
+/* An unstated range is limited. A frame's other unstated tags are the scorer's, and the scorer's are those of
+ * the first reference frame, or else BT.709 and SDR. RGB must state its matrix, range and transfer. */
 enum {
   ISOBIT_MATRIX_UNSTATED = 0,
   ISOBIT_MATRIX_BT709 = 1,
   ISOBIT_MATRIX_BT601 = 2,
   ISOBIT_MATRIX_BT2020 = 3,
-  ISOBIT_MATRIX_RGB = 4 /* The samples are R, G and B, at 4:4:4 and full range. */
+  ISOBIT_MATRIX_RGB = 4, /* The samples are R, G and B, at 4:4:4 and full range. */
+  ISOBIT_MATRIX_ICTCP = 5
 };
 enum { ISOBIT_RANGE_UNSTATED = 0, ISOBIT_RANGE_LIMITED = 1, ISOBIT_RANGE_FULL = 2 };
 enum {
   ISOBIT_TRANSFER_UNSTATED = 0,
-  ISOBIT_TRANSFER_SDR = 1,
+  ISOBIT_TRANSFER_SDR = 1, /* BT.1886's curve for Y'CbCr, and sRGB's for RGB */
   ISOBIT_TRANSFER_PQ = 2,
-  ISOBIT_TRANSFER_HLG = 3
+  ISOBIT_TRANSFER_HLG = 3,
+  ISOBIT_TRANSFER_SRGB = 4,
+  ISOBIT_TRANSFER_GAMMA22 = 5,
+  ISOBIT_TRANSFER_GAMMA28 = 6,
+  ISOBIT_TRANSFER_LINEAR = 7
+};
+enum {
+  ISOBIT_PRIMARIES_UNSTATED = 0,
+  ISOBIT_PRIMARIES_BT709 = 1,
+  ISOBIT_PRIMARIES_BT601_625 = 2,
+  ISOBIT_PRIMARIES_BT601_525 = 3,
+  ISOBIT_PRIMARIES_BT2020 = 4,
+  ISOBIT_PRIMARIES_P3 = 5 /* With the white of D65 */
+};
+/* Where a subsampled chroma sample lies among its luma samples. If it is unstated, scaling takes it for
+ * centred. */
+enum {
+  ISOBIT_SITING_UNSTATED = 0,
+  ISOBIT_SITING_LEFT = 1,
+  ISOBIT_SITING_CENTRE = 2,
+  ISOBIT_SITING_TOP_LEFT = 3,
+  ISOBIT_SITING_TOP = 4,
+  ISOBIT_SITING_BOTTOM_LEFT = 5,
+  ISOBIT_SITING_BOTTOM = 6
 };
 
 /* What a picture is, however it is stored. Chroma sizes round up. */
@@ -31,7 +56,9 @@ typedef struct isobit_format {
   uint32_t matrix;
   uint32_t range;
   uint32_t transfer;
-  uint32_t reserved[5];
+  uint32_t primaries;
+  uint32_t siting;
+  uint32_t reserved[3];
 } isobit_format;
 
 /* How it is stored. Above 8 bits, words are little-endian. */

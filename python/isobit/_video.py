@@ -12,8 +12,10 @@ Frames: TypeAlias = Planes | Iterable[Planes]
 
 # These are in the order of the values in isobit/frame.h.
 _CHROMA_SHIFTS = ((1, 1), (0, 1), (0, 0))
-_MATRICES = (None, "bt709", "bt601", "bt2020")
-_TRANSFERS = (None, "sdr", "pq", "hlg")
+_MATRICES = (None, "bt709", "bt601", "bt2020", None, "ictcp")
+_TRANSFERS = (None, "sdr", "pq", "hlg", "srgb", "gamma22", "gamma28", "linear")
+_PRIMARIES = (None, "bt709", "bt601-625", "bt601-525", "bt2020", "p3")
+_SITINGS = (None, "left", "centre", "top-left", "top", "bottom-left", "bottom")
 _CHROMA_444, _CHROMA_400 = 2, 3
 _LIMITED, _FULL = 1, 2
 _BT709, _RGB = 1, 4
@@ -31,6 +33,8 @@ class Format(NamedTuple):
     matrix: int
     range: int
     transfer: int
+    primaries: int
+    siting: int
 
     @property
     def has_chroma(self) -> bool:
@@ -40,7 +44,9 @@ class Format(NamedTuple):
         """What to score this reference in, best first. RGB stays only if every metric reads it."""
         deepest = self._replace(depth=max(other.depth for other in (self, *distorted)))
         if self.matrix != _RGB:
-            return [deepest._replace(matrix=self.matrix or _BT709, range=self.range or _LIMITED)]
+            has_rgb = any(other.matrix == _RGB for other in distorted)
+            matrix = self.matrix or (_BT709 if has_rgb else 0)
+            return [deepest._replace(matrix=matrix, range=self.range or _LIMITED)]
         matrix = next((other.matrix for other in distorted if other.matrix not in (0, _RGB)), _BT709)
         return [deepest, deepest._replace(matrix=matrix, range=_LIMITED)]
 
@@ -58,9 +64,11 @@ class Video:
     bit_depth: int | None = None
     """Needed for 16-bit words. A sample above it is an error, unless `clamp` is set."""
     layout: Literal["planar", "planar_high", "semi_planar", "rgb"] = "planar"
-    matrix: Literal["bt709", "bt601", "bt2020"] | None = None
+    matrix: Literal["bt709", "bt601", "bt2020", "ictcp"] | None = None
     full_range: bool = False
-    transfer: Literal["sdr", "pq", "hlg"] | None = None
+    transfer: Literal["sdr", "pq", "hlg", "srgb", "gamma22", "gamma28", "linear"] | None = None
+    primaries: Literal["bt709", "bt601-625", "bt601-525", "bt2020", "p3"] | None = None
+    siting: Literal["left", "centre", "top-left", "top", "bottom-left", "bottom"] | None = None
     clamp: bool = False
 
     def __post_init__(self) -> None:
@@ -69,6 +77,8 @@ class Video:
             ("layout", ("planar", "planar_high", "semi_planar", "rgb")),
             ("matrix", _MATRICES),
             ("transfer", _TRANSFERS),
+            ("primaries", _PRIMARIES),
+            ("siting", _SITINGS),
         ):
             if (value := getattr(self, name)) not in choices:
                 raise UsageError(f"{name} {value!r}: expected {', '.join(str(c) for c in choices if c)}")
@@ -171,6 +181,8 @@ def describe(video: Video, planes: Sequence[Plane], sample_bytes: int) -> tuple[
         _MATRICES.index(video.matrix),
         _FULL if video.full_range else 0,
         transfer,
+        _PRIMARIES.index(video.primaries),
+        _SITINGS.index(video.siting),
     )
     if video.layout == "rgb":
         if picture.chroma not in (_CHROMA_444, _CHROMA_400):

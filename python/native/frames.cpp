@@ -14,10 +14,12 @@ namespace {
 
 using Tensor = nb::ndarray<nb::ro>;
 
-// Width, height, chroma, depth, matrix, range and transfer.
-using Format = std::array<uint32_t, 7>;
+// Width, height, chroma, depth, matrix, range, transfer, primaries and siting.
+using Format = std::array<uint32_t, 9>;
 
-isobit_format to_format(const Format& f) { return {f[0], f[1], f[2], f[3], f[4], f[5], f[6], {}}; }
+isobit_format to_format(const Format& f) {
+  return {f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7], f[8], {}};
+}
 
 // Frames at even steps in memory that `owner` keeps.
 struct Batch {

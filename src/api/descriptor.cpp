@@ -8,10 +8,14 @@ namespace {
 
 using kernels::PixelLayout;
 
+[[noreturn]] void refuse_value(const char* field, uint32_t value) {
+  throw InputError("{}: there is no such value as {}", field, value);
+}
+
 // The values are in the order of the C interface's.
 template <class T>
 T pick(uint32_t value, const char* field, std::initializer_list<T> values) {
-  if (value >= values.size()) throw InputError("{}: there is no such value as {}", field, value);
+  if (value >= values.size()) refuse_value(field, value);
   return values.begin()[value];
 }
 
@@ -22,11 +26,9 @@ int number_of(uint32_t value, const char* field, uint32_t least, uint32_t most) 
 }
 
 Colour colour_of(const isobit_format& format) {
-  using enum Colour::Matrix;
-  using enum Colour::Transfer;
-  const Colour colour = {pick(format.matrix, "matrix", {kBt709, kBt709, kBt601, kBt2020, kRgb}),
-                         pick(format.transfer, "transfer", {kSdr, kSdr, kPq, kHlg}),
-                         pick(format.range, "range", {false, false, true})};
+  const ColourTags tags = tags_of(format);
+  const Colour colour = tags.applied_to({.matrix = tags.matrix.value_or(Colour::Matrix::kBt709),
+                                         .full_range = tags.full_range.value_or(false)});
   if (!colour.is_rgb()) return colour;
   if (format.range == ISOBIT_RANGE_UNSTATED) throw InputError("range: RGB must state it");
   if (format.transfer == ISOBIT_TRANSFER_UNSTATED) throw InputError("transfer: RGB must state it");
@@ -95,6 +97,23 @@ PixelLayout layout_of(uint32_t layout) {
   return pick(layout, "layout",
               {kPlanar, kPlanarHigh, kSemiPlanar, kYuyv, kUyvy, kV210, kAyuv, kVuyx, kY410, kXv36, kRgb,
                kRgba, kBgra});
+}
+
+ColourTags tags_of(const isobit_format& format) {
+  const auto stated = []<class Tag>(uint32_t value, const char* field, std::initializer_list<Tag> tags) {
+    if (value > tags.size()) refuse_value(field, value);
+    return value == 0 ? std::nullopt : std::optional(tags.begin()[value - 1]);
+  };
+  using M = Colour::Matrix;
+  using P = Colour::Primaries;
+  using enum Colour::Transfer;
+  using enum Colour::Siting;
+  return {stated(format.matrix, "matrix", {M::kBt709, M::kBt601, M::kBt2020, M::kRgb, M::kIctcp}),
+          stated(format.transfer, "transfer", {kSdr, kPq, kHlg, kSrgb, kGamma22, kGamma28, kLinear}),
+          stated(format.range, "range", {false, true}),
+          stated(format.primaries, "primaries", {P::kBt709, P::kBt601Pal, P::kBt601Ntsc, P::kBt2020, P::kP3}),
+          stated(format.siting, "siting", {kLeft, kCentre, kTopLeft, kTop, kBottomLeft, kBottom}),
+          format.siting != ISOBIT_SITING_UNSTATED};
 }
 
 Format format_of(const isobit_format& format, PixelLayout layout) {

@@ -6,6 +6,7 @@
 
 #include <isobit/frame.h>
 
+#include "base/colour_tags.h"
 #include "fabric/interop.h"
 #include "kernels/ingest/layout.h"
 
@@ -14,6 +15,7 @@ namespace isobit::library {
 // These throw InputError.
 kernels::Tiling tiling_of(uint64_t modifier);
 kernels::PixelLayout layout_of(uint32_t layout);
+ColourTags tags_of(const isobit_format& format);
 Format format_of(const isobit_format& format, kernels::PixelLayout layout = kernels::PixelLayout::kPlanar);
 
 struct Descriptor {

@@ -12,11 +12,14 @@ const Format& format_in(const engine::AnyFrame& frame) {
   return host != nullptr ? host->picture.format : std::get<engine::DeviceFrame>(frame).format;
 }
 
+Format& format_in(engine::AnyFrame& frame) { return const_cast<Format&>(format_in(std::as_const(frame))); }
+
 }  // namespace
 
 Feed::Feed(std::string name, const isobit_format& target, Device* device, const Options& options)
     : name_(std::move(name)),
       target_is_stated_(target.matrix != ISOBIT_MATRIX_UNSTATED && target.range != ISOBIT_RANGE_UNSTATED),
+      common_(tags_of(target)),
       device_(device),
       options_(options) {}
 
@@ -35,6 +38,21 @@ engine::AnyFrame Feed::content_of(const isobit_frame* frame) const {
   if (format_in(content).colour.is_rgb() && !target_is_stated_)
     throw InputError("it is RGB, so the scorer's format must state its matrix and range");
   return content;
+}
+
+// A tag is converted only where both sides state it.
+void Feed::label(Colour& colour, const ColourTags& own, const ColourTags& common) const {
+  const Colour target = common.applied_to({});
+  ColourTags taken;
+  if (!own.matrix || !common.matrix) taken.matrix = target.matrix;
+  if (!own.transfer || !common.transfer) taken.transfer = target.transfer;
+  if (!own.primaries || !common.primaries) taken.primaries = target.primaries;
+  if (!own.siting) taken.siting = target.siting;
+  colour = taken.applied_to(colour);
+  if (colour.is_hdr() != target.is_hdr()) {
+    throw InputError("{}: frame {} is {} and is to be scored as {}, but HDR cannot be compared with SDR",
+                     name_, frames_, name_of(colour.transfer), name_of(target.transfer));
+  }
 }
 
 void Feed::follow(const engine::AnyFrame& frame, const std::vector<Format>& forms) {
@@ -62,6 +80,12 @@ void Feed::note_format(const Format& format, const Feed* reference) {
 engine::AnyFrame Feed::admit(const isobit_frame* frame, const Feed* reference) {
   engine::AnyFrame content =
       within(fmt::format("{}: frame {}", name_, frames_), [&] { return content_of(frame); });
+  if (frames_ == 0 && reference == nullptr) {
+    ColourTags first = frame->tags;
+    first.full_range.reset();
+    common_ = common_.over(first);
+  }
+  label(format_in(content).colour, frame->tags, reference != nullptr ? reference->common_ : common_);
   if (frames_ == 0) note_format(format_in(content), reference);
   if (auto* resident = std::get_if<engine::DeviceFrame>(&content);
       resident != nullptr && resident->checked_as)

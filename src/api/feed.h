@@ -16,8 +16,8 @@ class Feed {
   // The device may be null. It and the options must outlive this.
   Feed(std::string name, const isobit_format& target, Device* device, const Options& options);
 
-  // Throws, naming the input, for a frame that it cannot take. An encode's first frame must have the shape
-  // of its reference's.
+  // Gives the frame with the colour that it is taken to have. Throws, naming the input, for one that it
+  // cannot take. An encode's first frame must have the shape of its reference's.
   engine::AnyFrame admit(const isobit_frame* frame, const Feed* reference = nullptr);
   // After each admit(): lists the steps to those forms, or refuses them.
   void follow(const engine::AnyFrame& frame, const std::vector<Format>& forms);
@@ -28,15 +28,19 @@ class Feed {
   int64_t frames() const { return frames_; }
   // As of its first frame.
   const media::StreamInfo& info() const { return info_; }
+  // The scorer's tags and, for the reference, those of its first frame where the scorer has none.
+  const ColourTags& common_tags() const { return common_; }
   std::vector<std::string> conversions() const;
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   engine::AnyFrame content_of(const isobit_frame* frame) const;
+  void label(Colour& colour, const ColourTags& own, const ColourTags& common) const;
   void note_format(const Format& format, const Feed* reference);
 
   std::string name_;
   bool target_is_stated_;  // Whether its matrix and range are, which RGB needs.
+  ColourTags common_;
   Device* device_;
   const Options& options_;
   media::StreamInfo info_;

@@ -24,6 +24,7 @@ isobit_status import_handle(const isobit_device* device, const isobit_frame_desc
     const isobit_frame_desc desc = read_sized(given, "desc");
     auto imported = std::make_unique<isobit_frame>(device_of(device));
     imported->content = import_frame(imported->loan, desc, patience);
+    imported->tags = tags_of(desc.format);
     imported->loan->on_release = desc.on_release;
     imported->loan->user = desc.user;
     made = imported.release();

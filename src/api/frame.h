@@ -51,6 +51,7 @@ struct isobit_frame {
   std::shared_ptr<isobit::library::Loan> loan;
   // Nothing until a pool's frame is published, and constant from then on.
   std::optional<isobit::engine::AnyFrame> content;
+  isobit::ColourTags tags;  // Those that its description stated.
 
   // Of a pool's frame: where it is written, and whether that has FrameLayout's layout in pinned memory.
   std::optional<isobit_frame_desc> unpublished;

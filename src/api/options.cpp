@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "api/boundary.h"
+#include "api/colour_options.h"
 #include "api/value.h"
 #include "base/printable.h"
 #include "score/programs.h"
@@ -136,6 +137,26 @@ constexpr auto kRows = std::to_array<Row>({
      [](Options& o, const Value& v) { o.files.allow_damage = v.flag(); }, "off"},
     {"no-film-grain", kFlag, "", kFiles, "Decode AV1 without its film grain",
      [](Options& o, const Value& v) { o.files.film_grain = !v.flag(); }, "off"},
+    {"reference-matrix", kValue, kMatrices, kFiles, "States the matrix of the reference",
+     [](Options& o, const Value& v) { state_matrix(o.files.conform.reference_tags, v); }, ""},
+    {"reference-transfer", kValue, kTransfers, kFiles, "States the transfer of the reference",
+     [](Options& o, const Value& v) { state_transfer(o.files.conform.reference_tags, v); }, ""},
+    {"reference-primaries", kValue, kPrimaries, kFiles, "States the primaries of the reference",
+     [](Options& o, const Value& v) { state_primaries(o.files.conform.reference_tags, v); }, ""},
+    {"reference-range", kValue, kRanges, kFiles, "States the range of the reference",
+     [](Options& o, const Value& v) { state_range(o.files.conform.reference_tags, v); }, ""},
+    {"reference-siting", kValue, kSitings, kFiles, "States the chroma siting of the reference",
+     [](Options& o, const Value& v) { state_siting(o.files.conform.reference_tags, v); }, ""},
+    {"distorted-matrix", kValue, kMatrices, kFiles, "States the matrix of every encode",
+     [](Options& o, const Value& v) { state_matrix(o.files.conform.distorted_tags, v); }, ""},
+    {"distorted-transfer", kValue, kTransfers, kFiles, "States the transfer of every encode",
+     [](Options& o, const Value& v) { state_transfer(o.files.conform.distorted_tags, v); }, ""},
+    {"distorted-primaries", kValue, kPrimaries, kFiles, "States the primaries of every encode",
+     [](Options& o, const Value& v) { state_primaries(o.files.conform.distorted_tags, v); }, ""},
+    {"distorted-range", kValue, kRanges, kFiles, "States the range of every encode",
+     [](Options& o, const Value& v) { state_range(o.files.conform.distorted_tags, v); }, ""},
+    {"distorted-siting", kValue, kSitings, kFiles, "States the chroma siting of every encode",
+     [](Options& o, const Value& v) { state_siting(o.files.conform.distorted_tags, v); }, ""},
     {"width", kValue, "N", kFiles, "Raw YUV: the width",
      [](Options& o, const Value& v) { o.files.raw.width = v.integer(1, kMaxDimension); }, ""},
     {"height", kValue, "N", kFiles, "Raw YUV: the height",

@@ -109,6 +109,7 @@ void publish(isobit_frame& frame, const isobit_sync* written) {
   if (host != nullptr && std::bit_cast<uint64_t>(host->picture.luma().data) == desc.planes[0].handle)
     host->pinned = frame.pinned;
   frame.content = std::move(content);
+  frame.tags = tags_of(desc.format);
   frame.unpublished.reset();
 }
 

@@ -74,10 +74,12 @@ void Scorer::start(const std::vector<metrics::Suite>& suites) {
 
 // Only the first frames show each video's own format, on which a form or an option may depend.
 void Scorer::fit_to_first_frames() {
+  Format common = format_;
+  common.colour = reference_.common_tags().applied_to(common.colour);
   std::vector<metrics::Suite> suites;
   for (const Feed& feed : videos_) {
-    const Format& own = feed.frames() > 0 ? feed.info().format : format_;
-    suites.push_back(suite_.for_pair({reference_.info().format, own, format_, frame_rate_}));
+    const Format& own = feed.frames() > 0 ? feed.info().format : common;
+    suites.push_back(suite_.for_pair({reference_.info().format, own, common, frame_rate_}));
   }
   const auto differs = [&](const metrics::Suite& suite) {
     return suite.forms() != suite_.forms() || suite.kernels() != suite_.kernels();

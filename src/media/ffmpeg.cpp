@@ -184,16 +184,16 @@ std::optional<Layout> layout_of(int pixel_format) {
   return layout;
 }
 
-Colour colour_of(const AVFrame& frame, Colour implied) {
-  Colour colour = implied;
-  if (frame.color_trc == AVCOL_TRC_SMPTE2084) colour.transfer = Colour::Transfer::kPq;
-  if (frame.color_trc == AVCOL_TRC_ARIB_STD_B67) colour.transfer = Colour::Transfer::kHlg;
-  if (colour.is_rgb()) return colour;
-  if (frame.color_range == AVCOL_RANGE_JPEG) colour.full_range = true;
-  const AVColorSpace space = frame.colorspace;
-  if (space == AVCOL_SPC_BT470BG || space == AVCOL_SPC_SMPTE170M) colour.matrix = Colour::Matrix::kBt601;
-  if (space == AVCOL_SPC_BT2020_NCL || space == AVCOL_SPC_BT2020_CL) colour.matrix = Colour::Matrix::kBt2020;
-  return colour;
+const void* side_data(const AVStream& stream, AVPacketSideDataType type, size_t least_bytes) {
+#if ISOBIT_CODED_SIDE_DATA
+  const AVPacketSideData* side = av().av_packet_side_data_get(stream.codecpar->coded_side_data,
+                                                              stream.codecpar->nb_coded_side_data, type);
+  return side != nullptr && side->size >= least_bytes ? side->data : nullptr;
+#else
+  size_t size = 0;
+  const uint8_t* data = av().av_stream_get_side_data(&stream, type, &size);
+  return size >= least_bytes ? data : nullptr;
+#endif
 }
 
 Layout ffmpeg_layout(const std::string& name) {

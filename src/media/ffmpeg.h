@@ -29,6 +29,7 @@ extern "C" {
   X(avutil, av_buffer_ref)                      \
   X(avutil, av_buffer_unref)                    \
   X(avutil, av_frame_alloc)                     \
+  X(avutil, av_frame_clone)                     \
   X(avutil, av_frame_copy_props)                \
   X(avutil, av_frame_free)                      \
   X(avutil, av_frame_get_side_data)             \
@@ -150,8 +151,8 @@ struct DecoderLog {
 
 // Nothing for a format that is not RGB, YUV or gray of 8 to 16 bits.
 std::optional<Layout> layout_of(int pixel_format);
-// Tags that are missing or that we do not tell apart leave the defaults, or what the layout implies.
-Colour colour_of(const AVFrame& frame, Colour implied);
+// Null if the stream has none, or too little.
+const void* side_data(const AVStream& stream, AVPacketSideDataType type, size_t least_bytes);
 std::string name_of(int pixel_format);
 
 inline constexpr const char* kSupportedFormats = "only RGB, YUV and gray of 8 to 16 bits are read";

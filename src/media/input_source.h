@@ -40,6 +40,7 @@ class InputSource : public Source {
   std::optional<TimedFrame> read(FramePool& pool) final;
   const Damage& damage() const final { return input_->damage(); }
   std::string fingerprint() const final { return fingerprint_of(*input_); }
+  void read_chroma() final { chroma_ = true; }
   void cancel() final { input_->cancel(); }
 
  protected:
@@ -63,9 +64,9 @@ class InputSource : public Source {
   StreamInfo info_;
   int64_t index_ = 0;
   SparePool spare_;
+  bool chroma_;
 
  private:
-  bool chroma_;
   bool ended_ = false;
 };
 

@@ -92,6 +92,7 @@ std::unique_ptr<Source> open_source(const Location& location, const OpenOptions&
         "(default 8)",
         input->name());
   }
+  refuse_words_read_as_bytes(*input, options.raw);
   return open_raw(std::move(input), options);
 }
 

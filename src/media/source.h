@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/colour_tags.h"
 #include "base/frame.h"
 #include "base/thread_pool.h"
 #include "media/damage.h"
@@ -68,8 +69,9 @@ struct StreamInfo {
   std::vector<std::string> conversions;  // Those that reading makes.
   std::vector<std::string> warnings;     // Each follows a subject: "has a tag that...".
   Stated stated;
-  bool compressed = false;  // Whether FFmpeg decodes it.
-  std::string codec{};      // By FFmpeg's name.
+  ColourTags container_tags{};  // Those that contradict the bitstream's, which `format` has.
+  bool compressed = false;      // Whether FFmpeg decodes it.
+  std::string codec{};          // By FFmpeg's name.
 
   bool can_reopen() const { return file_bytes > 0; }
 };
@@ -107,6 +109,10 @@ class Source {
   // A file's identity, whatever its name: a hash of its size and of its bytes, which are sampled in a large
   // one.
   virtual std::string fingerprint() const = 0;
+  // The first frame with its chroma, if that is at hand, without reading on. It comes before the calls below.
+  virtual std::optional<TimedFrame> preview() { return std::nullopt; }
+  // Overrules OpenOptions::chroma, before the first read.
+  virtual void read_chroma() = 0;
   // Of each frame of a file in turn. Nothing at the end, or from where it cannot be certain. Times ascend.
   // This and skip() come before accelerate(), which must then be called.
   virtual std::optional<Sketch> sketch() = 0;

@@ -35,8 +35,11 @@ std::string object_path(const Blob& blob, Kind kind);
 
 using Sse = std::array<int64_t, 3>;
 
+// A colour as far as the index has words for it.
+Colour as_recorded(const Colour& colour);
+
 struct Source {
-  Format format;
+  Format format;  // Its colour is as_recorded().
   int64_t frames = 0;
   std::array<int64_t, 2> rate{};
   std::string pictures;

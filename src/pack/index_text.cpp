@@ -32,10 +32,9 @@ std::string word(Words words, Enum value) {
   return std::string(words.begin()[static_cast<size_t>(value)]);
 }
 
-// A value that the format has no word for takes the first.
 template <class Enum, size_t kCount>
 std::string word(Words words, const std::array<Enum, kCount>& order, Enum value) {
-  return word(words, (std::ranges::find(order, value) - order.begin()) % kCount);
+  return word(words, std::ranges::find(order, value) - order.begin());
 }
 
 Json json_of(const Blob& blob) { return {{"blake3", blob.blake3}, {"bytes", blob.bytes}}; }
@@ -239,6 +238,13 @@ Scoring read_scoring(const Member& json) {
 }
 
 }  // namespace
+
+Colour as_recorded(const Colour& colour) {
+  const auto listed = [](const auto& order, auto value) {
+    return std::ranges::count(order, value) != 0 ? value : order[0];
+  };
+  return {listed(kMatrixOrder, colour.matrix), listed(kTransferOrder, colour.transfer), colour.full_range};
+}
 
 std::string write_index(const Index& index) {
   Json json = {{"format", kFormat}, {"floors", Json::array()}, {"manifests", Json::object()}};

@@ -101,7 +101,8 @@ Frame Survey::convert_later(const Frame& frame, std::function<void(int)>& conver
 void Survey::see(const media::StreamInfo& info, const score::NumberedFrame& given) {
   if (frames_ == 0) {
     info_ = info;
-    if (proxy_.choose) proxies_.emplace(proxy_.choose(info));
+    info_.format.colour = as_recorded(info.format.colour);
+    if (proxy_.choose) proxies_.emplace(proxy_.choose(info_));
   }
   if (++frames_ > kMostFrames)
     throw InputError("{}: it has more than {} frames", options_.reference, kMostFrames);
@@ -111,7 +112,14 @@ void Survey::see(const media::StreamInfo& info, const score::NumberedFrame& give
   const auto strips =
       static_cast<int>(std::clamp<size_t>(pool_.size() * cost / frame_budget_, 1, kMostStrips));
   std::function<void(int)> convert;
-  const Frame proxy = convert_later(given.frame, convert, strips);
+  // A proxy keeps the source's code values, under the tags that the index has for them.
+  Frame relabelled = given.frame;
+  if (Colour& colour = relabelled.picture.format.colour; proxies_) {
+    const Colour& kept = proxies_->format().colour;
+    colour = {colour.is_rgb() == kept.is_rgb() ? kept.matrix : as_recorded(colour).matrix, kept.transfer,
+              colour.full_range == info.format.colour.full_range ? kept.full_range : colour.full_range};
+  }
+  const Frame proxy = convert_later(relabelled, convert, strips);
   tasks_.add(cost, frame_budget_, [&pool = pool_, frame = given.frame, proxy, convert, strips] {
     Seen seen{{}, proxy};
     pool.parallel_for(convert ? 1 + strips : 1, [&](size_t part) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <limits>
 #include <mutex>
+#include <ranges>
 
 #include "base/files.h"
 #include "cmaf/pieces.h"
@@ -16,6 +17,7 @@ namespace {
 
 constexpr size_t kDecoderBudget = size_t{256} << 20;
 constexpr size_t kMostExtraFiles = 1000;
+constexpr const char* kBaseClaim = "the base's SSE";
 
 void check_structure(const Folder& folder, const Rendition& rendition) {
   const std::vector<std::string> paths = rendition.paths();
@@ -167,52 +169,104 @@ class Verifier {
     outcome_.checked.emplace_back("base");
   }
 
-  // What an older arithmetic gave is passed over, and said to be. A newer one could hide any score.
-  bool can_repeat(const std::string& claim, const metrics::Versions& recorded) {
-    bool same = true;
+  // Why today's arithmetic need not give what was recorded, or "". A newer version could hide any score.
+  std::string excuse(const std::string& claim, const metrics::Versions& recorded) const {
+    std::string reason;
     for (const auto& [name, version] : recorded) {
       const auto ours = options_.arithmetic.find(name);
       if (ours == options_.arithmetic.end() || version > ours->second) {
         throw Fault(kIndexFile, fmt::format("checking {} needs version {} of {}, from a newer isobit", claim,
                                             version, name));
       }
-      if (version == ours->second) continue;
-      outcome_.unchecked.push_back(fmt::format("{}: it is from version {} of {}, and this isobit has {}",
-                                               claim, version, name, ours->second));
-      same = false;
+      if (version < ours->second && reason.empty())
+        reason =
+            fmt::format("it is from version {} of {}, and this isobit has {}", version, name, ours->second);
     }
-    return same;
+    return reason;
   }
+
+  // What differs is a fault, unless an older arithmetic gave it.
+  void note_differences(const std::string& claim, const std::string& reason,
+                        const std::vector<std::string>& faults) {
+    if (faults.empty()) return;
+    if (reason.empty()) {
+      outcome_.faults.insert(outcome_.faults.end(), faults.begin(), faults.end());
+    } else {
+      outcome_.unchecked.push_back(fmt::format("{}: {}", claim, reason));
+    }
+  }
+
+  // One reading of the source, which checks the base on its way.
+  struct Reading {
+    explicit Reading(Verifier& verifier) : survey(verifier.options_.files, verifier.pool_, feed(verifier)) {}
+
+    Survey::Proxy feed(Verifier& verifier) {
+      const Index& index = verifier.index_;
+      if (!index.base || !index.source) return {};
+      const Format proxy = index.base->proxy_format(index.source->format);
+      base = std::make_unique<ProxyCheck>(verifier.package_, *index.base, proxy, verifier.operations_);
+      return {[proxy](const media::StreamInfo&) { return proxy; },
+              [this](const Frame& frame) { base->take(frame); }};
+    }
+
+    std::unique_ptr<ProxyCheck> base;
+    Survey survey;
+  };
 
   void check_with_source() {
     if (!index_.source) throw Fault(kIndexFile, "it records no source, so there are no scores to check");
-    const Source& recorded = *index_.source;
-    std::unique_ptr<ProxyCheck> base;
-    Survey::Proxy feed;
-    if (index_.base && can_repeat("the base's SSE", {{"conform", index_.base->settings.conform}})) {
-      const Format proxy = index_.base->proxy_format(recorded.format);
-      base = std::make_unique<ProxyCheck>(package_, *index_.base, proxy, operations_);
-      feed = {[proxy](const media::StreamInfo&) { return proxy; },
-              [&](const Frame& frame) { base->take(frame); }};
-    }
-    Survey survey(options_.files, pool_, feed);
+    const std::string old_base =
+        index_.base ? excuse(kBaseClaim, {{"conform", index_.base->settings.conform}}) : "";
+    const std::string old_scores =
+        index_.scoring ? excuse("every score", {{"conform", index_.scoring->conform}}) : "";
+    auto reading = std::make_unique<Reading>(*this);
     std::optional<RenditionScores> scores;
-    if (index_.scoring && can_repeat("every score", {{"conform", index_.scoring->conform}})) {
-      scores = rescore(*index_.scoring, survey);
-    } else {
-      survey.read_all();
+    try {
+      if (index_.scoring) scores = rescore(*index_.scoring, index_.renditions, &reading->survey);
+    } catch (const InputError& error) {
+      // An older isobit scored pairs that this one refuses, such as SDR against HDR.
+      const std::string& path = options_.files.reference;
+      const bool is_fault = dynamic_cast<const Fault*>(&error) != nullptr;
+      if (old_scores.empty() || is_fault || path == "-" || is_pipe_or_device(path)) throw;
+      reading = std::make_unique<Reading>(*this);
     }
-    const Source source = survey.finish();
+    if (!scores) reading->survey.read_all();
+    check_source(*index_.source, reading->survey, !old_base.empty() || !old_scores.empty());
+    if (reading->base) note_differences(kBaseClaim, old_base, reading->base->faults);
+    if (index_.scoring) check_scores(*index_.scoring, scores, old_scores);
+  }
+
+  // An older isobit read fewer of a compressed file's tags.
+  void check_source(const Source& recorded, Survey& survey, bool is_old) {
+    Source source = survey.finish();
+    if (is_old && survey.info().compressed) source.format.colour = recorded.format.colour;
     if (source.format != recorded.format || source.pictures != recorded.pictures ||
         source.frames != recorded.frames) {
       throw Fault(options_.files.reference, "its pictures or colour tags are not those that were packed");
     }
     outcome_.checked.emplace_back("source");
-    if (base) outcome_.faults = base->faults;
-    if (scores && index_.scoring) compare(*index_.scoring, *scores);
   }
 
-  RenditionScores rescore(const Scoring& scoring, Survey& survey) {
+  // Without the scores of all renditions together, each is scored alone.
+  void check_scores(const Scoring& scoring, const std::optional<RenditionScores>& all,
+                    const std::string& old) {
+    const size_t unchecked = outcome_.unchecked.size();
+    for (size_t i = 0; i < index_.renditions.size(); ++i) {
+      const Rendition& rendition = index_.renditions[i];
+      std::optional<RenditionScores> alone;
+      try {
+        if (!all) alone = rescore(scoring, {&rendition, 1}, nullptr);
+      } catch (const InputError& error) {
+        outcome_.unchecked.push_back(fmt::format("every score of {}: {}, which refuses the pair ({})",
+                                                 rendition.name, old, error.what()));
+      }
+      if (all) compare(scoring, rendition, all->scoring, all->pieces[i], old);
+      if (alone) compare(scoring, rendition, alone->scoring, alone->pieces[0], old);
+    }
+    if (outcome_.unchecked.size() == unchecked) outcome_.checked.emplace_back("scores");
+  }
+
+  RenditionScores rescore(const Scoring& scoring, std::span<const Rendition> renditions, Survey* survey) {
     Options options = options_;
     options.request = blaming(kIndexFile, [&] { return request_for(scoring, options_.request.models); });
     options.files.conform.reshape = reshape_of(scoring);
@@ -223,41 +277,49 @@ class Verifier {
       throw Fault(kIndexFile, error.what());
     }
     std::vector<std::string> labels;
-    for (const Rendition& rendition : index_.renditions) labels.push_back(rendition.name);
-    return score_renditions(package_.folder, index_.renditions, labels, options, &survey, outcome_);
+    for (const Rendition& rendition : renditions) labels.push_back(rendition.name);
+    return score_renditions(package_.folder, renditions, labels, options, survey, outcome_);
   }
 
-  void compare(const Scoring& recorded, const RenditionScores& found) {
-    std::map<size_t, size_t> places;  // From a recorded series to ours.
-    for (size_t i = 0; i < recorded.series.size(); ++i) {
-      const Scoring::Series& series = recorded.series[i];
-      if (!can_repeat(series.name, series.arithmetic)) continue;
-      places[i] = std::ranges::find(found.scoring.series, series) - found.scoring.series.begin();
-      if (places[i] == found.scoring.series.size())
-        throw Fault(kIndexFile, "its metrics do not give " + series.name);
-    }
-    for (size_t f = 0; f < index_.renditions.size(); ++f) {
-      const Rendition& rendition = index_.renditions[f];
+  void compare(const Scoring& recorded, const Rendition& rendition, const Scoring& found,
+               const std::vector<Quality>& pieces, const std::string& old) {
+    // `differs` says how a piece's claim differs from what was found, or gives "".
+    const auto check = [&](const std::string& claim, const std::string& reason, const auto& differs) {
+      std::vector<std::string> faults;
       for (size_t n = 0; n < rendition.pieces.size(); ++n) {
-        const Quality claimed = rendition.pieces[n].quality.value_or(Quality{});
-        const Quality& real = found.pieces[f][n];
-        const auto fault = [&](const std::string& what) {
-          outcome_.faults.push_back(fmt::format("{}: piece {} of {} {}",
-                                                object_path(rendition.pieces[n].object, Kind::kPiece), n,
-                                                rendition.name, what));
-        };
-        if (claimed.pairs != real.pairs || claimed.sse != real.sse)
-          fault("does not have the SSE in the index");
-        for (const auto& [theirs, ours] : places) {
-          if (claimed.mean[theirs] == real.mean[ours] && claimed.min[theirs] == real.min[ours]) continue;
-          fault(fmt::format("has {} {} (least {}), and the index says {} (least {})",
-                            recorded.series[theirs].name, score_value(real.mean[ours]),
-                            score_value(real.min[ours]), score_value(claimed.mean[theirs]),
-                            score_value(claimed.min[theirs])));
-        }
+        const std::string what = differs(rendition.pieces[n].quality.value_or(Quality{}), pieces[n]);
+        if (what.empty()) continue;
+        faults.push_back(fmt::format("{}: piece {} of {} {}",
+                                     object_path(rendition.pieces[n].object, Kind::kPiece), n, rendition.name,
+                                     what));
       }
+      note_differences(fmt::format("{} of {}", claim, rendition.name), reason, faults);
+    };
+    check("the SSE", old, [](const Quality& claimed, const Quality& real) {
+      return claimed.pairs == real.pairs && claimed.sse == real.sse ? ""
+                                                                    : "does not have the SSE in the index";
+    });
+    for (size_t theirs = 0; theirs < recorded.series.size(); ++theirs) {
+      const Scoring::Series& series = recorded.series[theirs];
+      const std::string own = excuse(series.name, series.arithmetic);
+      const std::string& reason = own.empty() ? old : own;
+      const size_t ours =
+          std::ranges::find(found.series, series.name, &Scoring::Series::name) - found.series.begin();
+      // A series may not pass for older by naming the version of a metric that it does not depend on.
+      const auto names = [](const Scoring::Series& of) { return std::views::keys(of.arithmetic); };
+      if (ours == found.series.size() || !std::ranges::equal(names(series), names(found.series[ours]))) {
+        note_differences(fmt::format("{} of {}", series.name, rendition.name), old,
+                         {fmt::format("{}: its metrics do not give {}", kIndexFile, series.name)});
+        continue;
+      }
+      check(series.name, reason, [&](const Quality& claimed, const Quality& real) {
+        if (claimed.mean[theirs] == real.mean[ours] && claimed.min[theirs] == real.min[ours])
+          return std::string();
+        return fmt::format("has {} {} (least {}), and the index says {} (least {})", series.name,
+                           score_value(real.mean[ours]), score_value(real.min[ours]),
+                           score_value(claimed.mean[theirs]), score_value(claimed.min[theirs]));
+      });
     }
-    if (places.size() == recorded.series.size()) outcome_.checked.emplace_back("scores");
   }
 
   const Package& package_;

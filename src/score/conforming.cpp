@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/icc_profile.h"
+#include "kernels/conform/conform.h"
 
 namespace isobit::score {
 namespace {
@@ -82,6 +84,17 @@ media::Window Framing::window_in(const Format& format) const {
   return part;
 }
 
+Format Framing::labelled(Format format) const {
+  format.colour = colour.applied_to(format.colour);
+  return format;
+}
+
+Frame Framing::apply(const Frame& frame) const {
+  Frame part = media::crop(frame, window_in(frame.picture.format));
+  part.picture.format = labelled(part.picture.format);
+  return part;
+}
+
 bool same_shape(const media::StreamInfo& a, const media::StreamInfo& b) {
   return same_shape(shape_of(a), shape_of(b));
 }
@@ -91,7 +104,7 @@ kernels::Offer Agreement::offer(const media::StreamInfo& of_reference,
   const auto framed = [](Format format, const Framing& framing) {
     format.width = framing.window.width;
     format.height = framing.window.height;
-    return format;
+    return framing.labelled(format);
   };
   return {framed(of_reference.format, reference), framed(of_distorted.format, distorted), target,
           of_reference.frame_rate};
@@ -117,60 +130,39 @@ Agreement agree(const media::StreamInfo& reference, const media::StreamInfo& dis
   target.width = options.width > 0 ? options.width : agreement.reference.window.width;
   target.height = options.height > 0 ? options.height : agreement.reference.window.height;
   target.depth = std::max(target.depth, distorted.format.depth);
-  // Metrics that are for SDR must hear of either video's tag.
-  if (!target.colour.is_hdr()) target.colour.transfer = distorted.format.colour.transfer;
-
   return agreement;
 }
 
-std::vector<std::string> colour_warnings(const media::StreamInfo& reference,
-                                         const media::StreamInfo& distorted) {
-  const Colour& ours = distorted.format.colour;
-  const Colour& theirs = reference.format.colour;
-  std::vector<std::string> lines;
-  const auto compare = [&](auto own, auto other) {
-    if (own == other) return;
-    lines.push_back(fmt::format("it is tagged {} and the reference {}; neither is converted to the other",
-                                name_of(own), name_of(other)));
-  };
-  if (ours.is_rgb() != theirs.is_rgb()) {
-    const media::StreamInfo& coded = ours.is_rgb() ? reference : distorted;
-    if (!coded.stated.matrix && coded.format.planes() > 1) {
-      lines.push_back(
-          fmt::format("{} has no matrix tag, so it meets RGB as BT.709; if it was made with BT.601, "
-                      "as FFmpeg does by default, the scores are too low",
-                      ours.is_rgb() ? "the reference" : "it"));
-    }
-  } else if (reference.stated.matrix && distorted.stated.matrix) {
-    compare(ours.matrix, theirs.matrix);
-  }
-  if (reference.stated.transfer && distorted.stated.transfer) compare(ours.transfer, theirs.transfer);
-  return lines;
-}
-
 Fitting::Fitting(std::string path, const media::StreamInfo& info, const Framing& framing,
-                 std::vector<Format> forms, const ConformOptions& options)
+                 std::vector<Format> forms, const ConformOptions& options,
+                 const std::vector<std::string>& choices)
     : path_(std::move(path)),
       framing_(framing),
       forms_(std::move(forms)),
       options_(options),
       first_sample_aspect_(info.sample_aspect),
-      format_(info.format) {
+      format_(framing.labelled(info.format)) {
   for (const std::string& step : info.conversions) list(step, "");
+  for (const std::string& step : choices) list(step, "");
   for (const Format& form : forms_) list_steps(form, "");
 }
 
 engine::AnyFrame Fitting::apply(const NumberedFrame& given) {
-  if (given.frame.picture.format != format_) follow_change(given);
+  if (framing_.labelled(given.frame.picture.format) != format_) follow_change(given);
   if (!given.on_device) return framing_.apply(given.frame);
   engine::DeviceFrame frame = media::crop(*given.on_device, framing_.window_in(format_));
+  frame.format = framing_.labelled(frame.format);
   // If a program that it needs does not qualify, the run goes on and counts the copies.
   frame.may_visit_host = true;
   return frame;
 }
 
 void Fitting::follow_change(const NumberedFrame& given) {
-  format_ = given.frame.picture.format;
+  const Colour before = std::exchange(format_, framing_.labelled(given.frame.picture.format)).colour;
+  if (before.is_hdr() != format_.colour.is_hdr()) {
+    throw InputError("{}: frame {} changes the transfer from {} to {}, and HDR cannot be compared with SDR",
+                     path_, given.number, name_of(before.transfer), name_of(format_.colour.transfer));
+  }
   const Shape first{framing_.width, framing_.height, first_sample_aspect_};
   const Shape now{format_.width, format_.height, given.sample_aspect};
   if (options_.reshape != Reshape::kStretch && !same_shape(first, now)) {
@@ -190,8 +182,6 @@ void Fitting::list(const std::string& step, const std::string& when) {
 
 void Fitting::list_steps(const Format& target, const std::string& when) {
   const media::Window window = framing_.window_in(format_);
-  const Colour& from = format_.colour;
-  const Colour& to = target.colour;
   if (window != media::Window::whole(format_)) list(media::describe_crop(format_, window), when);
   if (window.width != target.width || window.height != target.height) {
     list(fmt::format("scaled from {}x{}", window.width, window.height), when);
@@ -200,15 +190,37 @@ void Fitting::list_steps(const Format& target, const std::string& when) {
     list(fmt::format("chroma resampled from {} to {}", name_of(format_.chroma), name_of(target.chroma)),
          when);
   }
-  if (from.is_rgb() != to.is_rgb()) {
-    list(fmt::format("converted from {} to {}", name_of(from.matrix), name_of(to.matrix)), when);
-  } else if (from.full_range != to.full_range) {
-    list(from.full_range ? "converted from full to limited range" : "converted from limited to full range",
-         when);
-  }
+  list_colour_steps(target, when);
   if (format_.depth != target.depth) {
-    list(fmt::format("shifted from {} to {} bits", format_.depth, target.depth), when);
+    const bool is_scaled = format_.colour.full_range && target.colour.full_range;
+    list(
+        fmt::format("{} from {} to {} bits", is_scaled ? "rescaled" : "shifted", format_.depth, target.depth),
+        when);
   }
+}
+
+void Fitting::list_colour_steps(const Format& target, const std::string& when) {
+  if (const std::optional<std::string> tag = kernels::inconvertible_tag(format_, target))
+    throw InputError("{}: isobit cannot convert {}{}", path_, *tag, when);
+  const Colour& from = format_.colour;
+  const Colour& to = target.colour;
+  const auto list_change = [&](const std::string& was, const std::string& becomes) {
+    if (was != becomes) list(fmt::format("converted from {} to {}", was, becomes), when);
+  };
+  if (kernels::changes_matrix(format_, target)) list_change(name_of(from.matrix), name_of(to.matrix));
+  if (from.is_rgb() == to.is_rgb() && from.full_range != to.full_range)
+    list_change(from.full_range ? "full" : "limited", to.full_range ? "full range" : "limited range");
+  if (!kernels::changes_light(format_, target)) return;
+  if (from.profile != to.profile) {
+    const auto describe = [](const Colour& colour) {
+      return colour.profile != nullptr
+                 ? "the profile " + colour.profile->name
+                 : fmt::format("{} with {}", name_of(colour.transfer), name_of(colour.primaries));
+    };
+    return list(fmt::format("converted from {} to {}", describe(from), describe(to)), when);
+  }
+  list_change(name_of(from.transfer), name_of(to.transfer));
+  list_change(name_of(from.primaries), name_of(to.primaries));
 }
 
 }  // namespace isobit::score

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/colour_tags.h"
 #include "engine/job.h"
 #include "media/geometry.h"
 #include "media/source.h"
@@ -22,17 +23,22 @@ struct ConformOptions {
   int width = 0;
   int height = 0;
   bool strict = false;
+  // What the user says of the inputs' colour.
+  ColourTags reference_tags{};
+  ColourTags distorted_tags{};
 };
 
-// The part of a video that is scored.
+// The part of a video that is scored, and the colour that it is taken to have.
 struct Framing {
   int width = 0;  // Of the first frame.
   int height = 0;
   media::Window window;
+  ColourTags colour{};  // These overrule each frame's own.
 
   // The same part of a frame of any size.
   media::Window window_in(const Format& format) const;
-  Frame apply(const Frame& frame) const { return media::crop(frame, window_in(frame.picture.format)); }
+  Format labelled(Format format) const;
+  Frame apply(const Frame& frame) const;
   friend bool operator==(const Framing&, const Framing&) = default;
 };
 
@@ -52,16 +58,12 @@ bool same_shape(const media::StreamInfo& a, const media::StreamInfo& b);
 Agreement agree(const media::StreamInfo& reference, const media::StreamInfo& distorted,
                 const std::string& path, const ConformOptions& options);
 
-// What the colour tags, or their absence, may do to the scores. "It" is the encode.
-std::vector<std::string> colour_warnings(const media::StreamInfo& reference,
-                                         const media::StreamInfo& distorted);
-
 // Follows one video to each form that it is scored in.
 class Fitting {
  public:
-  // Throws InputError, as apply() does, for a step that the options refuse.
+  // Throws InputError, as apply() does, for a step that the options refuse. `choices` are steps too.
   Fitting(std::string path, const media::StreamInfo& info, const Framing& framing, std::vector<Format> forms,
-          const ConformOptions& options);
+          const ConformOptions& options, const std::vector<std::string>& choices = {});
 
   // The frame to give to the scorer.
   engine::AnyFrame apply(const NumberedFrame& given);
@@ -70,6 +72,7 @@ class Fitting {
  private:
   void follow_change(const NumberedFrame& given);
   void list(const std::string& step, const std::string& when);
+  void list_colour_steps(const Format& target, const std::string& when);
   void list_steps(const Format& target, const std::string& when);
 
   std::string path_;

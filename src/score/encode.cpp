@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "base/sha256.h"
+#include "score/colour_choice.h"
 
 namespace isobit::score {
 namespace {
@@ -52,16 +53,20 @@ void Encode::fail(const std::string& error) {
 void Encode::prepare(Stream& reference, const metrics::Suite& suite) {
   reference_ = &reference;
   agreement_ = agree(reference.info(), stream_.info(), stream_.path(), options_.conform);
+  offset_ = options_.offset
+                ? *options_.offset
+                : find_offset(read_opening(reference, agreement_.reference, open_),
+                              read_opening(stream_, agreement_.distorted, open_), options_.pairing);
+  Sampler sampler(reference, stream_, options_.pairing, offset_);
+  const std::vector<std::string> colour_steps = choose_colour(
+      reference, stream_, options_.conform, {.chroma = suite.reads_chroma()}, sampler, agreement_);
   suite_ = suite.for_pair(agreement_.offer(reference.info(), stream_.info()));
   agreement_.target = suite_->lead_form();
   const bool hdr_alone = stream_.info().format.colour.is_hdr() && !reference.info().format.colour.is_hdr();
   suite_->check(options_.conform.width > 0 ? "--scale" : hdr_alone ? stream_.path() : reference.path());
   if (options_.mergeable) joint_.fingerprint = stream_.fingerprint();
-  fitting_.emplace(stream_.path(), stream_.info(), agreement_.distorted, suite_->forms(), options_.conform);
-  offset_ = options_.offset
-                ? *options_.offset
-                : find_offset(read_opening(reference, agreement_.reference, open_),
-                              read_opening(stream_, agreement_.distorted, open_), options_.pairing);
+  fitting_.emplace(stream_.path(), stream_.info(), agreement_.distorted, suite_->forms(), options_.conform,
+                   colour_steps);
 }
 
 std::optional<NumberedFrame> Encode::next_frame() {
@@ -224,7 +229,6 @@ void Encode::describe(const Fitting& reference_fitting) {
   Findings& findings = result_.findings;
   std::ranges::move(reference_->warnings("the reference"), &findings[Topic::kReferenceTags]);
   std::ranges::move(stream_.warnings("it"), &findings[Topic::kTags]);
-  findings[Topic::kColourTags] = colour_warnings(reference_->info(), stream_.info());
 
   add_pairing_warnings();
   list_events();

@@ -150,6 +150,7 @@ Report score_once(const metrics::Suite& requested, const FileOptions& options, R
   std::deque<Encode> encodes;
   for (const media::Location& location : options.distorted)
     encodes.emplace_back(location, options, open).stream().while_waiting(std::cref(progress));
+  for (Encode& encode : encodes) reference.read_beside(encode.stream());
   open_files(reference, encodes);
 
   const metrics::Suite suite = choose_suite(requested, reference.info(), options.conform);

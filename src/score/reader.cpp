@@ -1,5 +1,6 @@
 #include "score/reader.h"
 
+#include <algorithm>
 #include <chrono>
 #include <utility>
 
@@ -23,6 +24,8 @@ void Reader::read_all(const media::Location& location, media::OpenOptions option
                       const std::stop_token& stop) {
   options.stop = stop;
   const std::unique_ptr<media::Source> source = media::open_source(location, options);
+  // A conversion may turn out to need chroma, and a pipe's frames cannot be read again.
+  if (!source->info().can_reopen()) source->read_chroma();
   std::unique_lock lock(mutex_);
   info_ = source->info();
   source_ = source.get();
@@ -36,7 +39,7 @@ void Reader::read_all(const media::Location& location, media::OpenOptions option
     source->accelerate(acceleration);
     lock.lock();
   }
-  while (changed_.wait(lock, stop, [this] { return frames_.size() < kAhead; })) {
+  while (changed_.wait(lock, stop, [this] { return frames_.size() < ahead_; })) {
     FramePool pool = *pool_;
     lock.unlock();
     std::optional<media::TimedFrame> frame = source->read(pool);
@@ -74,7 +77,19 @@ void Reader::use(const FramePool& pool) {
 void Reader::start(const media::Acceleration& acceleration) {
   const std::lock_guard lock(mutex_);
   acceleration_ = acceleration;
+  ahead_ = kAhead;
   changed_.notify_all();
+}
+
+void Reader::allow_ahead(size_t frames) {
+  const std::lock_guard lock(mutex_);
+  ahead_ = std::max(ahead_, frames);
+  changed_.notify_all();
+}
+
+std::optional<media::TimedFrame> Reader::peek(size_t number) {
+  const std::unique_lock lock = wait_until([&] { return frames_.size() > number || ended_; });
+  return frames_.size() > number ? frames_[number].frame : std::nullopt;
 }
 
 std::optional<media::TimedFrame> Reader::next() {

@@ -31,6 +31,10 @@ class Reader {
   void use(const FramePool& pool);
   // Before next(). A file is not read until then, so that all its frames are decoded alike.
   void start(const media::Acceleration& acceleration);
+  // Before start(). A pipe may be read this many frames ahead until then.
+  void allow_ahead(size_t frames);
+  // Before start(), a pipe's frame within that allowance. It is left for next(). Nothing past the end.
+  std::optional<media::TimedFrame> peek(size_t number);
   // Nothing at the end.
   std::optional<media::TimedFrame> next();
   // As of the last frame given, or of the end.
@@ -57,6 +61,7 @@ class Reader {
   std::optional<FramePool> pool_;
   std::optional<media::Acceleration> acceleration_;
   std::deque<Item> frames_;
+  size_t ahead_ = kAhead;
   media::Damage damage_;
   bool ended_ = false;
   std::exception_ptr failure_;

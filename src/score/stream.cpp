@@ -23,6 +23,38 @@ constexpr int64_t kFewFrames = 32;
 Stream::Stream(media::Location location, const media::OpenOptions& options)
     : location_(std::move(location)), options_(options), reader_(location_, options) {}
 
+std::optional<NumberedFrame> Stream::peek(int64_t number) {
+  media::Source* source = reader_.idle_source();
+  if (source != nullptr && number > 0) return std::nullopt;
+  std::optional<media::TimedFrame> timed = source != nullptr ? source->preview() : reader_.peek(number);
+  if (!timed) return std::nullopt;
+  std::optional<double> seconds = number == 0 ? timed->seconds : reader_.peek(0).value_or(*timed).seconds;
+  if (seconds) {
+    const double rate = info().frame_rate > 0 ? info().frame_rate : kDefaultRate;
+    seconds = timed->seconds ? *timed->seconds - *seconds : static_cast<double>(number) / rate;
+  }
+  return NumberedFrame{number, seconds, std::move(timed->frame), timed->sample_aspect};
+}
+
+void Stream::let_pipes_reach(int64_t number) {
+  // A writer's inputs may be a few frames apart.
+  constexpr size_t kSlack = 8;
+  reader_.allow_ahead(number + kSlack);
+  for (Stream* other : others_) other->reader_.allow_ahead(number + kSlack);
+}
+
+std::unique_ptr<Stream> Stream::reopen_with_chroma() const {
+  media::OpenOptions options = options_;
+  options.chroma = true;
+  auto again = std::make_unique<Stream>(location_, options);
+  again->while_waiting(tick_);
+  return again;
+}
+
+void Stream::read_chroma() {
+  if (media::Source* source = reader_.idle_source()) source->read_chroma();
+}
+
 std::string Stream::fingerprint() {
   const media::Source* source = reader_.idle_source();
   return source != nullptr ? source->fingerprint() : "";

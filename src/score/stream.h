@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -32,6 +33,17 @@ class Stream {
   // Waits until the input is open.
   const media::StreamInfo& info() { return reader_.info(); }
   void use(const FramePool& pool) { reader_.use(pool); }
+
+  // These serve a Sampler, before start() and the three calls below.
+  // Any frame of a pipe that let_pipes_reach() allows, or a file's first if it is at hand. It stays unread.
+  std::optional<NumberedFrame> peek(int64_t number);
+  // One process may write several inputs in turn, so none can be read ahead unless all are.
+  void read_beside(Stream& other) { others_.push_back(&other); }
+  void let_pipes_reach(int64_t number);
+  // The same file from its start.
+  std::unique_ptr<Stream> reopen_with_chroma() const;
+  // Overrules OpenOptions::chroma.
+  void read_chroma();
 
   // These three come before start(), as those of media::Source. A pipe has no fingerprint and no sketches.
   std::string fingerprint();
@@ -71,6 +83,7 @@ class Stream {
   media::Location location_;
   media::OpenOptions options_;
   std::function<void()> tick_;
+  std::vector<Stream*> others_;
 
   Reader reader_;
   std::optional<Length> measured_;

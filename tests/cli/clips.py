@@ -2,6 +2,7 @@
 
 import functools
 import random
+import struct
 import subprocess
 
 from program import ProgramTest
@@ -22,6 +23,18 @@ def picture(t, noise=0, width=WIDTH, height=HEIGHT):
 
 def clip(frames, tags="F25:1", width=WIDTH, height=HEIGHT):
     return f"YUV4MPEG2 W{width} H{height} {tags}\n".encode() + b"".join(b"FRAME\n" + f for f in frames)
+
+
+def with_box(movie, box):
+    """Adds a box to the sample entry of a movie whose index comes last."""
+    movie = bytearray(movie)
+    at = movie.rindex(b"moov")
+    for name in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", b"avc1"):
+        at = movie.index(name, at)
+        (size,) = struct.unpack_from(">I", movie, at - 4)
+        struct.pack_into(">I", movie, at - 4, size + len(box))
+    movie[at - 4 + size : at - 4 + size] = box
+    return movie
 
 
 class ClipTest(ProgramTest):

@@ -1,6 +1,6 @@
 import struct
 
-from clips import ClipTest, clip, picture
+from clips import ClipTest, clip, picture, with_box
 from program import FEATURES
 
 ALL = range(4)
@@ -10,18 +10,6 @@ LOSSLESS = "-c:v libx264 -qp 0"
 def with_matrix(movie, a, b, c, d):
     at = movie.rindex(b"tkhd") + 44
     return movie[:at] + struct.pack(">5i", a << 16, b << 16, 0, c << 16, d << 16) + movie[at + 20 :]
-
-
-def with_aperture(movie, box):
-    """Adds a box to the sample entry of a movie whose index comes last."""
-    movie = bytearray(movie)
-    at = movie.rindex(b"moov")
-    for name in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", b"avc1"):
-        at = movie.index(name, at)
-        (size,) = struct.unpack_from(">I", movie, at - 4)
-        struct.pack_into(">I", movie, at - 4, size + len(box))
-    movie[at - 4 + size : at - 4 + size] = box
-    return movie
 
 
 def element(identifier, contents):
@@ -89,7 +77,7 @@ class Tags(ConformingTest):
 
     def test_a_clean_aperture(self):
         box = struct.pack(">I4s8i", 40, b"clap", 56, 1, 80, 2, -2, 1, 0, 1)
-        movie = with_aperture(self.read(self.ffmpeg(f"-i a.y4m {LOSSLESS}", "a.mp4")), box)
+        movie = with_box(self.read(self.ffmpeg(f"-i a.y4m {LOSSLESS}", "a.mp4")), box)
         self.assert_shown_as(
             self.write("a.mp4", movie), "crop=56:40:2:4", "cropped from 64x48 to 56x40 at 2,4"
         )
@@ -162,15 +150,6 @@ class Formats(ConformingTest):
         for options in ["--scale 64", "--scale 0x9", "--offset 1.5", "--crop --stretch", "--strict --crop"]:
             self.assert_refused(2, options.split()[:1], "score", "a.y4m", "b.y4m", *options.split())
 
-    def test_colour_tags_that_disagree_get_a_warning(self):
-        tagged = "-i a.y4m -c:v ffv1 -vf setparams=colorspace={}:color_trc={}"
-        sdr = self.ffmpeg(tagged.format("bt709", "bt709"), "sdr.mkv")
-        hdr = self.ffmpeg(tagged.format("bt2020nc", "smpte2084"), "hdr.mkv")
-        self.assert_warns(self.result(sdr, hdr), "BT.2020 Y'CbCr and the reference BT.709", "PQ and")
-        self.assert_warns(self.result(hdr, hdr))
-        self.assert_warns(self.result("a.y4m", hdr))
-        self.assert_refused(1, [hdr, "SDR"], "score", "a.y4m", hdr, "--metric", "ssimulacra2")
-
 
 class Shapes(ConformingTest):
     def test_bars_that_were_cut_or_added_need_crop_or_stretch(self):
@@ -196,9 +175,8 @@ class Stills(ConformingTest):
         video = self.ffmpeg("-start_number 9 -i a%02d.png -c:v copy", "a.mov")
         result = self.result(sequence, "b.y4m")
         self.assert_same_scores(result, self.result(video, "b.y4m"))
-        self.assertIn("reference converted from RGB to BT.709 Y'CbCr", result["conversions"])
-        self.assert_warns(result, "it has no matrix tag")
-        self.assert_warns(self.result("b.y4m", sequence), "the reference has no matrix tag")
+        self.assertIn("reference converted from RGB to BT.601 Y'CbCr", result["conversions"])
+        self.assert_warns(result)
         (self.folder / "a10.png").unlink()
         self.assert_refused(1, ["a10.png is missing"], "score", sequence, "b.y4m", *FEATURES)
         self.assert_refused(1, ["No such file"], "score", "c%d.png", "b.y4m", *FEATURES)

@@ -6,7 +6,7 @@ import subprocess
 import unittest
 
 from packages import SAMPLE, PackageTest, canonical
-from program import gpus
+from program import arithmetic_versions, gpus
 
 SOURCE = ["--source", "source.y4m"]
 
@@ -18,8 +18,7 @@ class Verify(PackageTest):
 
     def test_the_package_of_format_1_verifies(self):
         outcome = self.run_json("verify", "p", *SOURCE, "--key", "test-key.pub")
-        scores = [] if outcome["unchecked"] else ["scores"]
-        self.assertEqual(outcome["checked"], ["signature", "hashes", "structure", "base", "source", *scores])
+        self.assertEqual(outcome["checked"], ["signature", "hashes", "structure", "base", "source", "scores"])
         self.assertTrue(outcome["trusted"])
         self.assert_fault("other.y4m", "--source", self.source("other.y4m", range(1, 9)))
 
@@ -116,6 +115,8 @@ class Verify(PackageTest):
     @unittest.skipUnless(shutil.which("b3sum"), "needs b3sum")
     def test_lies_with_the_right_hashes_are_found(self):
         honest = self.index("p")
+        # What an older arithmetic gave is only unchecked where it differs.
+        honest["scoring"]["conform"] = honest["base"]["conform"] = arithmetic_versions()["conform"]
         self.forge("p", honest)
         self.run_json("verify", "p", *SOURCE)
         self.assert_fault("not signed", "--key", "test-key.pub")

@@ -15,9 +15,7 @@ SOURCE = ["--source", "source.y4m", "--fabric", "cpu"]
 
 
 def has_the_released_arithmetic():
-    return all(
-        arithmetic_versions()[name] == 1 for name in ("adm", "conform", "model", "motion", "psnr", "vif")
-    )
+    return all(arithmetic_versions()[name] == 1 for name in ("adm", "model", "motion", "psnr", "vif"))
 
 
 class Released(PackageTest):
@@ -44,8 +42,7 @@ class Released(PackageTest):
         outcome = self.run_json("verify", *arguments, *SOURCE, "--key", "key.pub")
         self.assertEqual((outcome["faults"], outcome["trusted"]), ([], True))
         self.assertLessEqual({"signature", "hashes", "structure", "source"}, set(outcome["checked"]))
-        if has_the_released_arithmetic():
-            self.assertEqual(("scores" in outcome["checked"], outcome["unchecked"]), (True, []))
+        self.assertEqual(("scores" in outcome["checked"], outcome["unchecked"]), (True, []))
 
     def test_the_signed_package_gives_its_vmaf(self):
         outcome = self.run_json("verify", "vmaf-package", "--key", "key.pub", "--fabric", "cpu")

@@ -24,6 +24,8 @@ isobit_shared_test(conformance.inputs python3 ${ISOBIT_SHARED}/tools/check
 # Files as they are delivered, and what must be made of them.
 isobit_shared_test(conformance.deliveries python3 ${ISOBIT_SHARED}/tools/check
                    ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit ${ISOBIT_SHARED}/deliveries --only gates/*)
+isobit_shared_test(conformance.colour python3 ${ISOBIT_SHARED}/tools/check ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit
+                   ${ISOBIT_SHARED}/deliveries --only colour/* --fabric cpu,emulator)
 
 # A few clips that cover every metric, since lavapipe takes seconds to compile a program.
 set(few_clips --only v0/akiyo* --only v0/seeking-144x96 --only v1/src01* --only metrics/src01*

@@ -8,12 +8,9 @@
 namespace isobit::pack {
 namespace {
 
-using testing::AllOf;
-using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-using testing::Not;
 
 class LaterRelease : public testing::Test {
  protected:
@@ -47,24 +44,16 @@ class LaterRelease : public testing::Test {
   Options options_;
 };
 
-TEST_F(LaterRelease, PassesOverOnlyTheScoresThatItCannotRepeat) {
-  const Outcome unaffected = verify_after_fixing("vif");
-  EXPECT_THAT(unaffected.unchecked, IsEmpty());
-  EXPECT_THAT(unaffected.checked, Contains("scores"));
-
-  const Outcome outcome = verify_after_fixing("psnr");
-  EXPECT_THAT(outcome.faults, IsEmpty());
-  EXPECT_THAT(outcome.unchecked, testing::SizeIs(3));
-  EXPECT_THAT(outcome.unchecked, testing::Each(testing::StartsWith("psnr_")));
-  EXPECT_THAT(outcome.checked, AllOf(Contains("source"), Not(Contains("scores"))));
+TEST_F(LaterRelease, ChecksTheScoresThatItsArithmeticStillGives) {
+  for (const char* arithmetic : {"vif", "psnr", "conform"}) {
+    const Outcome outcome = verify_after_fixing(arithmetic);
+    EXPECT_THAT(outcome.faults, IsEmpty());
+    EXPECT_THAT(outcome.unchecked, IsEmpty());
+    EXPECT_THAT(outcome.checked, ElementsAre("hashes", "structure", "base", "source", "scores"));
+  }
 }
 
-TEST_F(LaterRelease, StillChecksTheSourceWhenItConvertsOtherwise) {
-  const Outcome outcome = verify_after_fixing("conform");
-  EXPECT_THAT(outcome.faults, IsEmpty());
-  EXPECT_THAT(outcome.unchecked, ElementsAre(HasSubstr("the base's SSE"), HasSubstr("every score")));
-  EXPECT_THAT(outcome.checked, ElementsAre("hashes", "structure", "base", "source"));
-
+TEST_F(LaterRelease, StillRefusesAnotherSource) {
   options_.files.reference = source("other.y4m", 'b');
   EXPECT_THAT(verify_after_fixing("conform").faults, ElementsAre(HasSubstr("other.y4m")));
 }

@@ -1,5 +1,6 @@
 #include "kernels/ciede/ciede.h"
 #include "kernels/ciede/definition.h"
+#include "kernels/light/colorimetry.h"
 
 namespace isobit::kernels {
 namespace {
@@ -17,7 +18,8 @@ ciede::Lab<float> colour_at(const Picture& picture, int x, int y) {
 }  // namespace
 
 std::optional<std::string> Ciede::refusal(const Format& format) const {
-  if (format.colour.is_rgb()) return "it needs Y'CbCr, not RGB";
+  if (format.colour.is_rgb() || !is_rgb_or_ycbcr(format.colour.matrix))
+    return "it needs Y'CbCr, not " + name_of(format.colour.matrix);
   if (format.planes() == 1) return "it needs chroma";
   return std::nullopt;
 }

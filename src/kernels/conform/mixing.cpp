@@ -28,18 +28,22 @@ double lead(const Format& format, int plane, bool across) {
   return siting < 2 ? 0 : siting < 4 ? 0.25 : -0.25;
 }
 
-Mixing::Axis make_axis(const Format& from, int source, const Format& to, int plane, bool across, bool sited,
-                       Mixing::Filter filter) {
-  const int inputs = across ? from.plane_width(source) : from.plane_height(source);
-  const int outputs = across ? to.plane_width(plane) : to.plane_height(plane);
-  if (!sited) return {inputs, outputs, {static_cast<double>(inputs) / outputs}, filter};
+Mixing::Placing sited_placing(const Format& from, int source, const Format& to, int plane, bool across) {
   // The last chroma sample of an odd line covers half as much as the others.
   const auto extent = [&](const Format& format, int which) {
     return across ? std::ldexp(format.width, -format.shift_x(which))
                   : std::ldexp(format.height, -format.shift_y(which));
   };
   const double ratio = extent(from, source) / extent(to, plane);
-  return {inputs, outputs, {ratio, lead(from, source, across) - lead(to, plane, across) * ratio}, filter};
+  return {ratio, lead(from, source, across) - lead(to, plane, across) * ratio};
+}
+
+Mixing::Axis make_axis(const Format& from, int source, const Format& to, int plane, bool across, bool sited,
+                       Mixing::Filter filter) {
+  const int inputs = across ? from.plane_width(source) : from.plane_height(source);
+  const int outputs = across ? to.plane_width(plane) : to.plane_height(plane);
+  const Mixing::Placing centred{static_cast<double>(inputs) / outputs};
+  return {inputs, outputs, sited ? sited_placing(from, source, to, plane, across) : centred, filter};
 }
 
 Mixing::Mix make_mix(const Format& from, const Format& to, int plane, Mixing::Filter chroma) {
@@ -87,8 +91,8 @@ bool changes_matrix(const Format& from, const Format& to) {
 }
 
 bool changes_siting(const Format& from, const Format& to) {
-  return from.planes() > 1 &&
-         (lead(from, 1, true) != lead(to, 1, true) || lead(from, 1, false) != lead(to, 1, false));
+  const auto moves = [&](bool across) { return sited_placing(from, 1, to, 1, across).shift != 0; };
+  return std::min(from.planes(), to.planes()) > 1 && (moves(true) || moves(false));
 }
 
 Mixing::Axis::Axis(int input_count, int output_count, Placing placing, Filter filter)

@@ -13,7 +13,7 @@ namespace isobit::kernels {
 
 // Whether samples change with the matrix. A grey picture has the same luma in every Y'CbCr matrix.
 bool changes_matrix(const Format& from, const Format& to);
-// Whether chroma moves to another place among the luma samples, if siting is heeded.
+// Whether chroma that is taken for centred would land in the wrong place.
 bool changes_siting(const Format& from, const Format& to);
 
 // Immutable, so one object serves many threads.

@@ -102,6 +102,10 @@ bool is_known(Colour::Transfer transfer) {
 
 bool is_known(Colour::Primaries primaries) { return chromaticities(primaries).has_value(); }
 
+bool is_rgb_or_ycbcr(Colour::Matrix matrix) {
+  return static_cast<int>(matrix) <= 7 || matrix == Colour::Matrix::kBt2020;
+}
+
 Matrix3 to_signals(Colour::Matrix matrix) {
   if (matrix == Colour::Matrix::kRgb) return Matrix3::identity();
   if (matrix == Colour::Matrix::kIctcp) return ictcp_of_lms().inverse();

@@ -26,6 +26,8 @@ struct Levels {
 bool is_known(Colour::Matrix matrix);
 bool is_known(Colour::Transfer transfer);
 bool is_known(Colour::Primaries primaries);
+// Whether it is R'G'B' or a weighted sum of those with two differences, known or not.
+bool is_rgb_or_ycbcr(Colour::Matrix matrix);
 
 // Between the values of a picture's planes and its signals: R'G'B', or ICtCp's L'M'S'.
 Matrix3 to_signals(Colour::Matrix matrix);

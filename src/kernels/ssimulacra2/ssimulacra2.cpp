@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/integer.h"
+#include "kernels/light/colorimetry.h"
 
 namespace isobit::kernels {
 namespace {
@@ -81,6 +82,8 @@ double Ssimulacra2::mean(std::span<const uint64_t> sums, const Format& format, i
 
 std::optional<std::string> Ssimulacra2::refusal(const Format& format) const {
   if (format.colour.is_hdr()) return "it needs SDR, not PQ or HLG";
+  if (!is_rgb_or_ycbcr(format.colour.matrix))
+    return "it needs RGB or Y'CbCr, not " + name_of(format.colour.matrix);
   return Kernel::refusal({format.width, format.height});
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <tuple>
 
+#include "media/colour_tags.h"
 #include "media/input_source.h"
 
 namespace isobit::media {
@@ -24,18 +25,6 @@ bool is_video(const AVStream& stream) {
 auto rank(const AVStream& stream) {
   return std::tuple(stream.nb_frames != 1, (stream.disposition & AV_DISPOSITION_DEFAULT) != 0,
                     int64_t{stream.codecpar->width} * stream.codecpar->height);
-}
-
-const void* display_matrix(const AVStream& stream) {
-#if ISOBIT_CODED_SIDE_DATA
-  const AVPacketSideData* side = av().av_packet_side_data_get(
-      stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
-  return side != nullptr && side->size >= kMatrixBytes ? side->data : nullptr;
-#else
-  size_t size = 0;
-  const uint8_t* data = av().av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, &size);
-  return size >= kMatrixBytes ? data : nullptr;
-#endif
 }
 
 // Only of the codecs whose tag every FFmpeg passes on.
@@ -59,6 +48,7 @@ Demuxer::Demuxer(Input& input, const std::string& extension)
     const AVCodecParameters& codec = *stream->codecpar;
     if (is_video(*stream) && codec.width > 0 && codec.height > 0)
       check_size(input_, codec.width, codec.height);
+    stream_tags_.push_back(tags_of(*stream));
   }
   {
     // What this fails to find, the decoder finds or reports.
@@ -157,13 +147,19 @@ DisplayTags Demuxer::display_tags(const AVFrame& first) const {
   const size_t track = std::ranges::count_if(std::span(format_->streams, stream_->index),
                                              [](const AVStream* stream) { return is_video(*stream); });
   DisplayTags tags = track < track_tags_.size() ? track_tags_[track] : DisplayTags{};
-  const void* matrix = display_matrix(*stream_);
+  const void* matrix = side_data(*stream_, AV_PKT_DATA_DISPLAYMATRIX, kMatrixBytes);
   if (matrix == nullptr) matrix = display_matrix(first, stream_->codecpar->codec_id);
   if (matrix != nullptr && !tags.matrix) {
     const auto entry = [&](int index) -> double { return static_cast<const int32_t*>(matrix)[index]; };
     tags.matrix = {entry(0), entry(1), entry(3), entry(4)};
   }
   return tags;
+}
+
+ColourTags Demuxer::colour_tags() const {
+  // A transport stream may name a stream only once it is probed, and then has no tags but Dolby's.
+  return stream_->index < std::ssize(stream_tags_) && !is_format("mpegts") ? stream_tags_[stream_->index]
+                                                                           : tags_of(*stream_);
 }
 
 AVRational Demuxer::sample_aspect(AVFrame& frame) const {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/colour_tags.h"
 #include "media/containers/declared_size.h"
 #include "media/containers/display_tags.h"
 #include "media/containers/input.h"
@@ -27,6 +28,8 @@ class Demuxer {
   int64_t frames() const;
   // Those of the container, or failing them the turn that the first frame asks for.
   DisplayTags display_tags(const AVFrame& first) const;
+  // Those of the container alone.
+  ColourTags colour_tags() const;
   AVRational sample_aspect(AVFrame& frame) const;
   // Nothing where FFmpeg has no time, or has made one up.
   std::optional<double> seconds(int64_t time) const;
@@ -60,6 +63,7 @@ class Demuxer {
   DeclaredSize declared_size_;
   std::vector<DisplayTags> track_tags_;
   SegmentJoints joints_;
+  std::vector<ColourTags> stream_tags_;
   std::exception_ptr input_failure_;
   Owned<AVIOContext> io_;
   Owned<AVFormatContext> format_;

@@ -78,4 +78,30 @@ std::unique_ptr<Source> open_raw(std::unique_ptr<Input> input, const OpenOptions
   return std::make_unique<RawSource>(std::move(input), options);
 }
 
+// Every second byte of such words is small. A picture of 8 bits may have stripes like that in its luma, but
+// not in its chroma too, so the whole first frame must show them.
+void refuse_words_read_as_bytes(Input& input, const RawFormat& raw) {
+  const Layout layout = raw_layout(raw);
+  if (layout.depth > 8 || std::max(raw.width, raw.height) > kMaxDimension) return;
+  size_t frame_bytes = 0;
+  for (const Plane& plane : layout.tight_planes(raw.width, raw.height))
+    frame_bytes += plane.pitch * plane.height;
+  constexpr size_t kLeastBytes = 64;
+  constexpr unsigned kHighLimit = 16;  // The high byte of a sample of 12 bits is below this.
+  std::array<unsigned, 2> bits{};
+  size_t seen = 0;
+  for (size_t count = 4096; seen < frame_bytes; count *= 4) {
+    const std::string_view bytes = input.peek(std::min(count, frame_bytes));
+    if (bytes.size() == seen) return;
+    for (; seen < bytes.size(); ++seen) bits[seen % 2] |= static_cast<uint8_t>(bytes[seen]);
+    // Looking far ahead in a pipe is slow, so there the first bytes must show them.
+    if (bits[1] >= kHighLimit || (bits[0] < kHighLimit && !input.seekable())) return;
+  }
+  if (seen < kLeastBytes || bits[0] < kHighLimit) return;
+  const int depth = bits[1] < 4 ? 10 : 12;
+  input.fail("every second byte is under {}, so its samples have {} bits and not 8; give --bit-depth {}{}",
+             1 << (depth - 8), depth, depth,
+             raw.pixel_format.size() > 3 ? ", with a --pixel-format of that depth" : "");
+}
+
 }  // namespace isobit::media

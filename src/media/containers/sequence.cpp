@@ -60,6 +60,7 @@ class SequenceSource final : public Source {
 
   const StreamInfo& info() const override { return info_; }
   const Damage& damage() const override { return damage_; }
+  void read_chroma() override { options_.chroma = true; }
   void cancel() override { cancelled_ = true; }
 
   // Of every still's size, and of some stills' bytes.

@@ -28,7 +28,7 @@ void UncompressedSource::set_format(Layout layout, int64_t width, int64_t height
   for (int plane = 0; plane < std::ssize(stored); ++plane) {
     const int rows = stored[plane].height;
     const int64_t pitch = stored[plane].pitch;
-    if (layout_.is_planar() && plane < wanted_planes(info_.format)) {
+    if (layout_.is_planar() && plane < info_.format.planes()) {
       const int step = static_cast<int>(kBandBytes / pitch);
       for (int top = 0; top < rows; top += step) {
         bands_.push_back({plane, top, std::min(step, rows - top), frame_bytes_ + top * pitch});
@@ -108,10 +108,12 @@ void UncompressedSource::read_band(const Band& band, const Frame& frame, int64_t
 
 void UncompressedSource::read_planar(const Frame& frame) {
   const int64_t start = input_->position();
+  const std::span wanted(bands_.begin(),
+                         std::ranges::lower_bound(bands_, wanted_planes(info_.format), {}, &Band::plane));
   if (threads_ != nullptr && input_->seekable() && frame_bytes_ >= kSplitBytes) {
-    threads_->parallel_for(bands_.size(), [&](size_t i) { read_band(bands_[i], frame, start); });
+    threads_->parallel_for(wanted.size(), [&](size_t i) { read_band(wanted[i], frame, start); });
   } else {
-    for (const Band& band : bands_) read_band(band, frame, start);
+    for (const Band& band : wanted) read_band(band, frame, start);
   }
 }
 

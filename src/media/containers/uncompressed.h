@@ -14,6 +14,8 @@ inline constexpr std::string_view kY4mMagic = "YUV4MPEG2";
 
 std::unique_ptr<Source> open_y4m(std::unique_ptr<Input> input, const OpenOptions& options);
 std::unique_ptr<Source> open_raw(std::unique_ptr<Input> input, const OpenOptions& options);
+// Throws InputError if raw video that is to be read at 8 bits plainly has more. The input is left unread.
+void refuse_words_read_as_bytes(Input& input, const RawFormat& raw);
 
 // Frames of one size whose planes follow each other without padding.
 class UncompressedSource : public InputSource {

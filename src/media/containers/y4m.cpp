@@ -33,9 +33,20 @@ double parse_ratio(std::string_view text) {
   return below > 0 ? above / below : 0;
 }
 
-// "420jpeg", "422p10", "mono12" and the like, in either case.
+std::string lower_case(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+// Only the tags of 4:2:0 at 8 bits say where chroma lies.
+std::optional<Colour::Siting> parse_siting(std::string_view tag) {
+  if (tag == "420" || tag == "420jpeg") return Colour::Siting::kCentre;
+  if (tag == "420paldv") return Colour::Siting::kTopLeft;
+  return tag == "420mpeg2" ? std::optional(Colour::Siting::kLeft) : std::nullopt;
+}
+
+// "420jpeg", "422p10", "mono12" and the like.
 std::optional<Layout> parse_colour(std::string tag) {
-  for (char& c : tag) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   if (tag == "420jpeg" || tag == "420mpeg2" || tag == "420paldv") tag = "420";
   if (tag == "444alpha") {
     Layout layout = Layout::planar(Chroma::k444, 8);
@@ -88,7 +99,7 @@ class Y4mSource final : public UncompressedSource {
   void parse_header(const std::string& fields) {
     std::optional<int64_t> width;
     std::optional<int64_t> height;
-    bool full_range = false;
+    ColourTags tags;
     std::string colour;
     std::string old_colour = "420";
     std::istringstream stream(fields);
@@ -101,14 +112,17 @@ class Y4mSource final : public UncompressedSource {
       if (field == "It" || field == "Ib" || field == "Im") interlaced_ = true;
       if (field[0] == 'C') colour = value;
       if (field.starts_with("XYSCSS=")) old_colour = field.substr(field.find('=') + 1);
-      if (field == "XCOLORRANGE=FULL") full_range = true;
+      if (field == "XCOLORRANGE=FULL" || field == "XCOLORRANGE=LIMITED")
+        tags.full_range = field.ends_with("FULL");
     }
     if (!width || !height) input_->fail("the Y4M header has no valid {}", width ? "height" : "width");
     if (colour.empty()) colour = old_colour;
-    std::optional<Layout> layout = parse_colour(colour);
+    std::optional<Layout> layout = parse_colour(lower_case(colour));
     if (!layout) input_->fail("the Y4M colour format C{} is not supported", printable(colour.substr(0, 32)));
     set_format(std::move(*layout), *width, *height);
-    info_.format.colour.full_range = full_range;
+    tags.siting = parse_siting(lower_case(colour));
+    info_.format.colour = tags.applied_to(info_.format.colour);
+    info_.stated = tags.stated();
   }
 
   bool start_frame(int64_t frame) override {

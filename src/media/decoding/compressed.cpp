@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/shortage.h"
+#include "media/colour_tags.h"
 #include "media/decoding/decoding.h"
 #include "media/geometry.h"
 #include "media/input_source.h"
@@ -35,6 +36,15 @@ class CompressedSource final : public InputSource {
     describe(decoding_.first());
   }
 
+  std::optional<TimedFrame> preview() override {
+    if (index_ > 0 || !decoding_.has_first()) return std::nullopt;
+    FramePool pool(info_.format);
+    const bool chroma = std::exchange(chroma_, true);
+    TimedFrame timed = timed_frame({own(av().av_frame_clone(&decoding_.first()))}, pool);
+    chroma_ = chroma;
+    return timed;
+  }
+
   std::optional<Sketch> sketch() override { return decoding_.sketch(); }
   int64_t skip(int64_t frames) override { return index_ = decoding_.skip(frames); }
 
@@ -50,15 +60,13 @@ class CompressedSource final : public InputSource {
 
  private:
   void describe(AVFrame& first) {
-    Format format = stored_format(first);
+    Format format = describe_colour(first);
     tags_ = decoding_.demuxer().display_tags(first);
     info_.compressed = true;
     info_.codec = av().avcodec_get_name(decoding_.demuxer().stream().codecpar->codec_id);
     info_.pixel_format = layout_.name;
     info_.frame_rate = decoding_.demuxer().frame_rate();
     info_.frames = decoding_.demuxer().frames();
-    info_.stated.matrix = first.colorspace != AVCOL_SPC_UNSPECIFIED;
-    info_.stated.transfer = first.color_trc != AVCOL_TRC_UNSPECIFIED;
     note_layout(layout_);
     if (const Window window = window_of(format); window != Window::whole(format)) {
       info_.conversions.push_back(describe_crop(format, window) + " by its tag");
@@ -75,6 +83,27 @@ class CompressedSource final : public InputSource {
     info_.sample_aspect = sample_aspect(first);
   }
 
+  // The bitstream's tags come first, and the container's fill their gaps. Gives the frame's stored format.
+  Format describe_colour(const AVFrame& first) {
+    ColourTags container = decoding_.demuxer().colour_tags();
+    // Only a container can say that a stream is Dolby's, and left is also what a silent bitstream means.
+    if (container.matrix == Colour::Matrix::kIpt) firm_colour_ = {container.matrix, container.transfer};
+    if (first.chroma_location == AVCHROMA_LOC_LEFT) firm_colour_.siting = container.siting;
+    first_colour_ = tags_of(first).over(container);
+    const Format format = stored_format(first);
+    info_.stated = first_colour_.stated();
+    const auto note = [&](auto member) {
+      ColourTags one;
+      one.*member = container.*member;
+      if (one.applied_to(format.colour) != format.colour) info_.container_tags.*member = container.*member;
+    };
+    note(&ColourTags::matrix);
+    note(&ColourTags::transfer);
+    note(&ColourTags::full_range);
+    note(&ColourTags::primaries);
+    return format;
+  }
+
   Format stored_format(const AVFrame& decoded) {
     check_size(*input_, decoded.width, decoded.height);
     if (decoded.format != pixel_format_) {
@@ -86,7 +115,11 @@ class CompressedSource final : public InputSource {
       pixel_format_ = decoded.format;
     }
     Format format = layout_.format(decoded.width, decoded.height);
-    format.colour = colour_of(decoded, format.colour);
+    const ColourTags tags = firm_colour_.over(tags_of(decoded)).over(first_colour_);
+    // The JPEG formats are full range whatever their tag.
+    const bool is_full = format.colour.full_range;
+    format.colour = tags.applied_to(format.colour);
+    format.colour.full_range |= is_full;
     return format;
   }
 
@@ -107,14 +140,23 @@ class CompressedSource final : public InputSource {
   std::optional<TimedFrame> read_frame(FramePool& pool) override {
     Decoded decoded = decoding_.next(index_);
     if (!decoded.frame) return std::nullopt;
+    TimedFrame timed = timed_frame(std::move(decoded), pool);
+    timed.fallback = decoding_.take_fallback();
+    return timed;
+  }
+
+  TimedFrame timed_frame(Decoded decoded, FramePool& pool) {
     const Format format = stored_format(*decoded.frame);
+    // A frame whose tags have changed is converted, for which even its luma needs chroma.
+    if (format.colour != info_.format.colour) chroma_ = true;
     TimedFrame timed{.seconds = decoding_.demuxer().seconds(*decoded.frame),
                      .sample_aspect = sample_aspect(*decoded.frame),
                      .bytes = decoded.bytes,
-                     .interlaced = is_interlaced(*decoded.frame),
-                     .fallback = decoding_.take_fallback()};
+                     .interlaced = is_interlaced(*decoded.frame)};
     if (decoded.on_device) {
-      timed.on_device = std::make_shared<engine::DeviceFrame>(crop(*decoded.on_device, window_of(format)));
+      engine::DeviceFrame shown = crop(*decoded.on_device, window_of(format));
+      shown.format.colour = format.colour;
+      timed.on_device = std::make_shared<engine::DeviceFrame>(std::move(shown));
       timed.frame.picture.format = timed.on_device->format;
     } else {
       present(std::move(decoded.frame), format, pool, timed);
@@ -144,6 +186,8 @@ class CompressedSource final : public InputSource {
   Layout layout_;
   int pixel_format_ = AV_PIX_FMT_NONE;
   DisplayTags tags_;
+  ColourTags firm_colour_;   // These overrule a frame's tags.
+  ColourTags first_colour_;  // These stand in for those that a frame lacks.
   Orientation orientation_;
   SparePool spare_turned_;
 };

@@ -65,8 +65,7 @@ void Decoding::accelerate(const Acceleration& acceleration, const StreamInfo& in
   const Look look(first(), reorder_delay(decoder_->codec()));
   const std::optional<std::string> why_one = why_one_decoder(input_, codec, first());
   if (const std::optional<Layout> layout = layout_of(look.pixel_format); layout && acceleration.hardware) {
-    Format format = layout->format(look.width, look.height);
-    format.colour = colour_of(first(), format.colour);
+    const Format format = layout->format(look.width, look.height);
     if (!obstacle) obstacle = why_one ? why_one : why_not_on_hardware(acceleration, codec, *layout, format);
     if (!obstacle) {
       start_on_hardware(look, acceleration, format);

@@ -20,6 +20,7 @@ class Decoding {
   // Valid until the next call of those below.
   const Demuxer& demuxer() const { return *demuxer_; }
   AVFrame& first() const { return *ready_.front().frame; }
+  bool has_first() const { return !sketcher_ && !ready_.empty(); }
 
   // As those of Source.
   std::optional<Sketch> sketch();

@@ -137,8 +137,7 @@ Decoded Worker::finish(Owned<AVFrame> frame) {
   if (!surface) return decoded;
   const std::optional<Layout> layout = layout_of(look_.pixel_format);
   if (!layout) throw Error("its pixel format is unknown");
-  Format format = layout->format(surface->width, surface->height);
-  format.colour = colour_of(*surface, format.colour);
+  const Format format = layout->format(surface->width, surface->height);
   decoded.on_device =
       std::make_shared<engine::DeviceFrame>(crop(session_->take(*surface, format), shown_part(*surface)));
   return decoded;

@@ -20,7 +20,8 @@ class CiedeTally final : public Tally {
   }
 
   std::vector<std::string> warnings() const override {
-    if (format_.colour == Colour{}) return {};
+    const Colour& colour = format_.colour;
+    if (colour.matrix == Colour::Matrix::kBt709 && !colour.full_range && !colour.is_hdr()) return {};
     return {"ciede reads all video as limited-range BT.709 SDR, and this is tagged otherwise"};
   }
 

@@ -1,0 +1,197 @@
+#include "score/colour_trial.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "kernels/conform/conform.h"
+
+namespace isobit::score {
+namespace {
+
+// A code of 8 bits, in those of 16.
+constexpr int64_t kCode = 256;
+
+std::pair<Picture, Picture> labelled(const std::pair<Frame, Frame>& sample, const ColourReading& reading) {
+  std::pair pictures(sample.first.picture, sample.second.picture);
+  pictures.first.format.colour = reading.reference.applied_to(pictures.first.format.colour);
+  pictures.second.format.colour = reading.distorted.applied_to(pictures.second.format.colour);
+  return pictures;
+}
+
+// Both pictures at 16 bits in one colour, and so small that an encoder's noise averages out while a wrong
+// colour stays. One side keeps its code values under every reading, so that their errors can be compared.
+std::pair<Frame, Frame> miniatures(const std::pair<Frame, Frame>& sample, const ColourReading& reading) {
+  static constexpr int kMostCells = 64;
+  const auto [reference, distorted] = labelled(sample, reading);
+  const Format& a = reference.format;
+  const Format& b = distorted.format;
+  const auto cells = [](int length, int other) {
+    return std::clamp(std::min(length, other) / 8, 1, kMostCells);
+  };
+  const Format small{cells(a.width, b.width), cells(a.height, b.height),
+                     std::min(a.planes(), b.planes()) == 1 ? Chroma::k400 : Chroma::k444, 16,
+                     a.colour.is_rgb() && !b.colour.is_rgb() ? b.colour : a.colour};
+  return {kernels::convert(reference, small), kernels::convert(distorted, small)};
+}
+
+// Of the strips of a large picture, one in kStripStep is enough to look at.
+constexpr int kStripStep = 4;
+int strips_of(const Format& format) { return format.height > 360 ? 4 * kStripStep : 1; }
+
+// Only those strips of the frame have samples.
+Frame convert_strips(const Picture& source, const Format& to) {
+  Frame frame = FramePool(to).take();
+  const kernels::Conversion conversion(source.format, to, to.planes());
+  Scratch scratch;
+  const int strips = strips_of(to);
+  for (int strip = strips > 1 ? kStripStep / 2 : 0; strip < strips; strip += kStripStep) {
+    scratch.reset();
+    conversion.simd(source, frame.writable_row(0, 0), strip, strips, scratch);
+  }
+  return frame;
+}
+
+// Sums over those strips of two pictures of 16 bits. Each is below 2^61.
+struct Residue {
+  Residue(const Picture& reference, const Picture& distorted, int first_plane) {
+    const int strips = strips_of(reference.format);
+    for (int plane = first_plane; plane < reference.format.planes(); ++plane) {
+      const Plane& own = reference.planes[plane];
+      for (int strip = strips > 1 ? kStripStep / 2 : 0; strip < strips; strip += kStripStep)
+        add(own, distorted.planes[plane], own.height * strip / strips, own.height * (strip + 1) / strips);
+    }
+  }
+
+  // How much of the error follows the reference's slopes, as it does if one picture is shifted. Neither blur
+  // nor noise adds to it.
+  int64_t skew() const { return std::abs(across) + std::abs(down); }
+  // Whether that is several times what noise would give.
+  bool is_skewed() const {
+    const auto mean = [&](int64_t sum) { return static_cast<uint64_t>(sum / count); };
+    const uint64_t part = mean(skew()) / 8;
+    return part * part > mean(error) * mean(slopes / 2) / count;
+  }
+
+  int64_t count = 0;
+  int64_t error = 0;   // Squared.
+  int64_t slopes = 0;  // Squared.
+  int64_t across = 0;
+  int64_t down = 0;
+
+ private:
+  void add(const Plane& reference, const Plane& distorted, int top, int end) {
+    for (int y = top; y < end; ++y) {
+      const auto* row = reference.row<uint16_t>(y);
+      const auto* above = reference.row<uint16_t>(std::max(y - 1, top));
+      const auto* below = reference.row<uint16_t>(std::min(y + 1, end - 1));
+      for (int x = 0; x < reference.width; ++x) {
+        const int64_t difference = distorted.row<uint16_t>(y)[x] - row[x];
+        const int64_t slope_across = row[std::min(x + 1, reference.width - 1)] - row[std::max(x - 1, 0)];
+        const int64_t slope_down = below[x] - above[x];
+        error += difference * difference;
+        slopes += slope_across * slope_across + slope_down * slope_down;
+        across += difference * slope_across;
+        down += difference * slope_down;
+      }
+      count += reference.width;
+    }
+  }
+};
+
+}  // namespace
+
+// Each sample gives the reading that it favours one vote, or two if it leaves no doubt.
+size_t best_colours(std::span<const ColourReading> readings, const ColourSamples& samples) {
+  constexpr int kDecisiveLead = 2;
+  std::vector<int> votes(readings.size());
+  for (size_t index = 0; readings.size() > 1; ++index) {
+    const std::optional<std::pair<Frame, Frame>> sample = samples(index);
+    if (!sample) break;
+    std::vector<int64_t> errors;
+    int64_t slack = 0;  // A quarter of a code in every cell, which rounding can explain.
+    for (const ColourReading& reading : readings) {
+      const auto [reference, distorted] = miniatures(*sample, reading);
+      errors.push_back(Residue(reference.picture, distorted.picture, 0).error);
+      slack = kCode * kCode / 16 * reference.picture.format.width * reference.picture.format.height;
+    }
+    const auto beats = [&](size_t one, int64_t other, int times) {
+      return times * errors[one] + slack <= other;
+    };
+    size_t best = 0;
+    for (size_t i = 1; i < errors.size(); ++i) {
+      if (beats(i, errors[best], 2)) best = i;
+    }
+    // A grey picture tells no matrix from another, and must not settle the question.
+    for (const int times : {2, 4}) {
+      const auto beaten =
+          std::ranges::count_if(errors, [&](int64_t other) { return beats(best, other, times); });
+      if (best != 0 ? beats(best, errors[0], times) : 2 * beaten >= std::ssize(errors) - 1) ++votes[best];
+    }
+    const auto trailing =
+        std::ranges::count_if(votes, [&](int other) { return other + kDecisiveLead <= votes[best]; });
+    if (trailing == std::ssize(votes) - 1) break;
+  }
+  return std::ranges::max_element(votes) - votes.begin();
+}
+
+// Two readings differ by a slight shift, which an encoder's noise dwarfs. A shift also smooths that noise, so
+// a smaller error alone proves nothing: the reading must take away a skew that the first one clearly has.
+size_t best_siting(std::span<const ColourReading> readings, const ColourSamples& samples) {
+  constexpr size_t kMostTries = 3;
+  for (size_t index = 0; readings.size() > 1 && index < kMostTries; ++index) {
+    const std::optional<std::pair<Frame, Frame>> sample = samples(index);
+    if (!sample) break;
+    std::vector<Residue> residues;
+    Frame deep_reference;
+    for (const ColourReading& reading : readings) {
+      const auto [reference, distorted] = labelled(*sample, reading);
+      Format deep = reference.format;
+      deep.depth = 16;
+      if (residues.empty()) deep_reference = convert_strips(reference, deep);
+      residues.emplace_back(deep_reference.picture, convert_strips(distorted, deep).picture,
+                            deep.colour.is_rgb() ? 0 : 1);
+    }
+    const Residue& plain = residues.front();
+    const auto best = std::ranges::min_element(residues.begin() + 1, residues.end(), {}, &Residue::skew);
+    if (plain.is_skewed() && best->skew() < plain.skew() / 2 && best->error < plain.error)
+      return best - residues.begin();
+    if (best->is_skewed()) break;
+  }
+  return 0;
+}
+
+// An encoder's errors average out among the cells of one brightness, and another curve's do not. Between
+// unrelated pictures, brightness explains about half of the error.
+bool has_other_curve(const ColourReading& reading, const ColourSamples& samples) {
+  constexpr int kBinBits = 11;
+  constexpr int kTellingBins = 6;
+  constexpr int64_t kLeastBias = 4 * kCode;
+  for (size_t index = 0;; ++index) {
+    const std::optional<std::pair<Frame, Frame>> sample = samples(index);
+    if (!sample) return false;
+    const auto [reference, distorted] = miniatures(*sample, reading);
+    const Format& format = reference.picture.format;
+    std::array<int64_t, (1 << (16 - kBinBits))> counts{};
+    auto sums = counts;
+    int64_t error = 0;
+    for (int y = 0; y < format.height; ++y) {
+      for (int x = 0; x < format.width; ++x) {
+        const int own = reference.picture.sample(0, x, y);
+        const int64_t difference = distorted.picture.sample(0, x, y) - own;
+        ++counts[own >> kBinBits];
+        sums[own >> kBinBits] += difference;
+        error += difference * difference;
+      }
+    }
+    int64_t explained = 0;
+    for (size_t bin = 0; bin < counts.size(); ++bin)
+      explained += sums[bin] * sums[bin] / std::max<int64_t>(counts[bin], 1);
+    const bool is_biased = explained >= kLeastBias * kLeastBias * format.width * format.height;
+    if (is_biased && 4 * explained > 3 * error) return true;
+    if (!is_biased && std::ranges::count_if(counts, [](int64_t count) { return count > 0; }) >= kTellingBins)
+      return false;
+  }
+}
+
+}  // namespace isobit::score
