@@ -1,10 +1,5 @@
 #include "measure/calibrate.h"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <filesystem>
 #include <memory>
 #include <tuple>
@@ -15,6 +10,7 @@
 #include "api/value.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/process.h"
 #include "cli/commands.h"
 #include "costs/store.h"
 #include "plan/timer.h"
@@ -38,24 +34,10 @@ Format format_of(const std::string& size) {
   return format;
 }
 
-// Its output is dropped.
 double time_process(const std::vector<std::string>& arguments) {
-  std::vector<char*> words = {const_cast<char*>("isobit")};
-  for (const std::string& argument : arguments) words.push_back(const_cast<char*>(argument.c_str()));
-  words.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (const int fd : {STDOUT_FILENO, STDERR_FILENO})
-    posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_WRONLY, 0);
-  int status = -1;
-  const double seconds = plan::seconds_of([&] {
-    pid_t child = 0;
-    if (posix_spawn(&child, "/proc/self/exe", &actions, nullptr, words.data(), environ) == 0)
-      waitpid(child, &status, 0);
+  return plan::seconds_of([&] {
+    if (!run_own_program(arguments)) throw Error("a trial run failed: isobit {}", fmt::join(arguments, " "));
   });
-  posix_spawn_file_actions_destroy(&actions);
-  if (status != 0) throw Error("a trial run failed: isobit {}", fmt::join(arguments, " "));
-  return seconds;
 }
 
 void run(Arguments& arguments) {

@@ -1,15 +1,14 @@
 #include "cli/progress.h"
 
-#include <unistd.h>
-
 #include <cstdio>
 #include <string>
 
 #include <fmt/core.h>
+#include "base/process.h"
 
 namespace isobit::cli {
 
-Progress::Progress() : on_terminal_(isatty(STDERR_FILENO) == 1) {}
+Progress::Progress() : on_terminal_(standard_error_is_terminal()) {}
 
 Progress::~Progress() {
   if (next_ != start_) std::fputs("\r\x1b[K", stderr);

@@ -1,8 +1,6 @@
 // `isobit vmaf`: libvmaf's program, with its flags, streams and exit codes.
 #include "cli/vmaf.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -15,6 +13,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/printable.h"
+#include "base/process.h"
 #include "base/shortage.h"
 #include "cli/commands.h"
 #include "compat/arguments.h"
@@ -33,8 +32,6 @@ constexpr int kBadUsage = 1;
 constexpr int kFailed = 255;
 
 void say(const std::string& text) { std::fputs(text.c_str(), stderr); }
-
-bool on_terminal() { return isatty(STDERR_FILENO) == 1; }
 
 // The line that libvmaf redraws. The destructor ends it.
 class Counter {
@@ -103,7 +100,7 @@ Format common_format(const Video& reference, const Video& distorted, bool mixed_
 
 // Gives how many pairs there were.
 uint32_t read_pairs(Video& reference, Video& distorted, const Arguments& arguments, Scorer& scorer) {
-  Counter counter(on_terminal() && !arguments.quiet);
+  Counter counter(standard_error_is_terminal() && !arguments.quiet);
   while (arguments.frames == 0 || counter.frames() < arguments.frames) {
     const std::optional<Frame> source = reference.next();
     const std::optional<Frame> encode = distorted.next();
@@ -128,7 +125,8 @@ uint32_t score_inputs(const Arguments& arguments, Scorer& scorer) {
   Video distorted(arguments.distorted, arguments.raw, chroma, scorer.threads());
   scorer.start(common_format(reference, distorted, arguments.mixed_depths), distorted.path(),
                reference.frames());
-  if (on_terminal() && !arguments.quiet) say(fmt::format("picture pool: for {}\n", scorer.describe_fabric()));
+  if (standard_error_is_terminal() && !arguments.quiet)
+    say(fmt::format("picture pool: for {}\n", scorer.describe_fabric()));
   reference.start(scorer.make_frame_pool(reference.stored_format()), arguments.skip_reference);
   distorted.start(scorer.make_frame_pool(distorted.stored_format()), arguments.skip_distorted);
   const uint32_t frames = read_pairs(reference, distorted, arguments, scorer);
@@ -153,14 +151,15 @@ std::string predict(const std::vector<Model>& models, compat::Range range, Score
 }
 
 void run(const Arguments& arguments) {
-  if (on_terminal() && !arguments.quiet) say(fmt::format("VMAF version {}\n", compat::version_line()));
+  if (standard_error_is_terminal() && !arguments.quiet)
+    say(fmt::format("VMAF version {}\n", compat::version_line()));
   if (arguments.output) require_usable_log(*arguments.output, arguments);
   Scorer scorer(arguments.settings);
   const std::vector<Model> models = request(arguments, scorer);
   const uint32_t frames = score_inputs(arguments, scorer);
   if (arguments.predict) {
     const std::string lines = predict(models, {0, frames - 1}, scorer);
-    if (on_terminal() && !(arguments.quiet && arguments.output)) say(lines);
+    if (standard_error_is_terminal() && !(arguments.quiet && arguments.output)) say(lines);
   }
   if (arguments.output)
     write_file(compat::literal_path(*arguments.output), compat::format_log(scorer.log(), arguments.format));

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <random>
 #include <system_error>
 
 #include "base/error.h"
@@ -43,8 +43,10 @@ std::vector<costs::Sample> decode_start(const std::string& path,
 }  // namespace
 
 RawFile::RawFile(size_t bytes)
-    : folder_((std::filesystem::temp_directory_path() / "isobit-XXXXXX").string()) {
-  if (::mkdtemp(folder_.data()) == nullptr) throw InputError("{}: cannot make the folder", folder_);
+    : folder_((std::filesystem::temp_directory_path() / fmt::format("isobit-{:08x}", std::random_device()()))
+                  .string()) {
+  if (std::error_code ignored; !std::filesystem::create_directory(folder_, ignored))
+    throw InputError("{}: cannot make the folder", folder_);
   std::string block(1 << 16, 0);
   for (size_t i = 0; i < block.size(); ++i) block[i] = static_cast<char>(16 + i * i / 64 % 220);
   std::ofstream file(path(), std::ios::binary);

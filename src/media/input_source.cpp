@@ -25,7 +25,7 @@ std::string fingerprint_of(const Input& input, int64_t budget) {
   const int64_t step = std::max(kBlockBytes, ceil_div(size, std::max<int64_t>(budget / kBlockBytes, 1)));
   std::string hashes = std::to_string(size);
   for (int64_t position = 0;; position = std::min(position + step, last)) {
-    iovec whole{block.data(), block.size()};
+    ReadTarget whole{block.data(), block.size()};
     if (!input.read_at(position, {&whole, 1})) input.fail("it has shrunk since it was opened");
     hashes += sha256(block);
     if (position == last) return sha256(hashes);

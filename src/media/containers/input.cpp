@@ -1,30 +1,18 @@
 #include "media/containers/input.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/eventfd.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <climits>
-#include <system_error>
 
 namespace isobit::media {
 namespace {
 
-// The most that Linux grants an ordinary user by default. Its usual 64 KiB costs many more wake-ups.
-constexpr int kPipeBytes = 1 << 20;
 // Enough for a Y4M header in one read.
 constexpr size_t kLookAhead = 128;
 
 // What is left of the pieces once `count` bytes are in.
-std::span<iovec> advance(std::span<iovec> pieces, size_t count) {
-  for (; !pieces.empty() && count >= pieces[0].iov_len; pieces = pieces.subspan(1))
-    count -= pieces[0].iov_len;
-  if (count > 0) pieces[0] = {static_cast<char*>(pieces[0].iov_base) + count, pieces[0].iov_len - count};
+std::span<ReadTarget> advance(std::span<ReadTarget> pieces, size_t count) {
+  for (; !pieces.empty() && count >= pieces[0].size; pieces = pieces.subspan(1)) count -= pieces[0].size;
+  if (count > 0) pieces[0] = {static_cast<char*>(pieces[0].data) + count, pieces[0].size - count};
   return pieces;
 }
 
@@ -40,68 +28,37 @@ Input::Input(const Location& location, const std::stop_token& stop, bool allow_d
     seekable_ = true;
     size_ = starts_.back();
   } else {
-    open(location.name);
+    size_ = file_.emplace(location.name, name_).size();
+    seekable_ = size_.has_value();
   }
   on_stop_.emplace(stop, [this] { cancel(); });
 }
 
-void Input::open(const std::string& path) {
-  file_ = FileDescriptor(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                     : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
-  struct stat status {};
-  if (!file_ || ::fstat(file_.get(), &status) != 0) fail_to("open");
-  if (S_ISDIR(status.st_mode)) fail("is a directory");
-  if (::isatty(file_.get()) != 0) fail("is a terminal, not a video");
-
-  seekable_ = S_ISREG(status.st_mode);
-  if (seekable_) {
-    origin_ = std::clamp<int64_t>(::lseek(file_.get(), 0, SEEK_CUR), 0, status.st_size);
-    size_ = status.st_size - origin_;
-    ::posix_fadvise(file_.get(), 0, 0, POSIX_FADV_SEQUENTIAL);
-  } else {
-    if (::fcntl(file_.get(), F_GETPIPE_SZ) < kPipeBytes) ::fcntl(file_.get(), F_SETPIPE_SZ, kPipeBytes);
-    wake_ = FileDescriptor(::eventfd(0, EFD_CLOEXEC));
-    if (!wake_) fail_to("open");
-  }
-}
-
-void Input::fail_to(const char* action) const {
-  fail("cannot {}: {}", action, std::generic_category().message(errno));
-}
-
 void Input::cancel() {
   cancelled_ = true;
-  if (wake_) ::eventfd_write(wake_.get(), 1);
+  if (file_) file_->wake();
 }
 
-size_t Input::transfer_from_segment(int64_t position, const iovec& piece) const {
+size_t Input::transfer_from_segment(int64_t position, const ReadTarget& piece) const {
   if (position >= starts_.back()) return 0;
   const size_t index = std::ranges::upper_bound(starts_, position) - starts_.begin() - 1;
-  const size_t count = std::min<size_t>(piece.iov_len, starts_[index + 1] - position);
+  const size_t count = std::min<size_t>(piece.size, starts_[index + 1] - position);
   const Segment& segment = (*segments_)[index];
   const std::lock_guard lock(mutex_);
   if (open_segment_.first != &segment) open_segment_ = {&segment, segment.open()};
-  open_segment_.second(position - starts_[index], static_cast<char*>(piece.iov_base), count);
+  open_segment_.second(position - starts_[index], static_cast<char*>(piece.data), count);
   return count;
 }
 
-size_t Input::transfer(int64_t position, std::span<const iovec> pieces) const {
-  const int count = static_cast<int>(std::min<size_t>(pieces.size(), IOV_MAX));
-  for (;;) {
-    std::array<pollfd, 2> events{{{file_.get(), POLLIN, 0}, {wake_.get(), POLLIN, 0}}};
-    const bool ready = seekable_ || ::poll(events.data(), events.size(), -1) > 0;
-    if (cancelled_) throw Cancelled("{}: cancelled", name_);
+size_t Input::transfer(int64_t position, std::span<const ReadTarget> pieces) const {
+  while (!cancelled_) {
     if (segments_) return transfer_from_segment(position, pieces.front());
-    if (ready) {
-      const ssize_t got = seekable_ ? ::preadv(file_.get(), pieces.data(), count, origin_ + position)
-                                    : ::readv(file_.get(), pieces.data(), count);
-      if (got >= 0) return got;
-    }
-    if (errno != EINTR && errno != EAGAIN) fail_to("read");
+    if (const std::optional<size_t> got = file_->read(position, pieces)) return *got;
   }
+  throw Cancelled("{}: cancelled", name_);
 }
 
-size_t Input::fetch(std::span<const iovec> pieces) {
+size_t Input::fetch(std::span<const ReadTarget> pieces) {
   const int64_t from = position_ + std::ssize(ahead_);
   if (size_ && from >= *size_) return 0;
   const size_t got = transfer(from, pieces);
@@ -113,7 +70,7 @@ size_t Input::fetch(std::span<const iovec> pieces) {
 std::string_view Input::peek(size_t count) {
   while (ahead_.size() < count) {
     std::string more(std::max(count - ahead_.size(), kLookAhead), '\0');
-    const iovec piece{more.data(), more.size()};
+    const ReadTarget piece{more.data(), more.size()};
     const size_t got = fetch({&piece, 1});
     if (got == 0) break;
     ahead_.append(more, 0, got);
@@ -121,20 +78,20 @@ std::string_view Input::peek(size_t count) {
   return std::string_view(ahead_).substr(0, count);
 }
 
-size_t Input::read_some(std::span<const iovec> pieces) {
+size_t Input::read_some(std::span<const ReadTarget> pieces) {
   const size_t got =
-      ahead_.empty() ? fetch(pieces) : ahead_.copy(static_cast<char*>(pieces[0].iov_base), pieces[0].iov_len);
+      ahead_.empty() ? fetch(pieces) : ahead_.copy(static_cast<char*>(pieces[0].data), pieces[0].size);
   ahead_.erase(0, got);
   position_ += static_cast<int64_t>(got);
   return got;
 }
 
 size_t Input::read_some(void* data, size_t count) {
-  const iovec piece{data, count};
+  const ReadTarget piece{data, count};
   return read_some({&piece, 1});
 }
 
-bool Input::read(std::span<iovec> pieces) {
+bool Input::read(std::span<ReadTarget> pieces) {
   while (!pieces.empty()) {
     const size_t got = read_some(pieces);
     if (got == 0) return false;
@@ -143,7 +100,7 @@ bool Input::read(std::span<iovec> pieces) {
   return true;
 }
 
-bool Input::read_at(int64_t position, std::span<iovec> pieces) const {
+bool Input::read_at(int64_t position, std::span<ReadTarget> pieces) const {
   while (!pieces.empty()) {
     const size_t got = transfer(position, pieces);
     if (got == 0) return false;

@@ -1,8 +1,6 @@
 // The bytes of a file, a pipe or a list of segments, with look-ahead and cancellation.
 #pragma once
 
-#include <sys/uio.h>
-
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -15,7 +13,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/file_descriptor.h"
+#include "base/file_reader.h"
 #include "media/damage.h"
 #include "media/location.h"
 
@@ -44,12 +42,12 @@ class Input {
   // Waits for one byte at least. Gives 0 at the end.
   size_t read_some(void* data, size_t count);
   // Fills the pieces and uses them up. False if the input ends first.
-  bool read(std::span<iovec> pieces);
+  bool read(std::span<ReadTarget> pieces);
   // False if the input ends first.
   bool skip(int64_t count);
 
   // For seekable inputs.
-  bool read_at(int64_t position, std::span<iovec> pieces) const;
+  bool read_at(int64_t position, std::span<ReadTarget> pieces) const;
   void seek(int64_t position);
 
   // Makes waiting and later reads throw Cancelled.
@@ -72,26 +70,22 @@ class Input {
   const Damage& damage() const { return damage_; }
 
  private:
-  void open(const std::string& path);
-  [[noreturn]] void fail_to(const char* action) const;
   // One read by the system, from `position` if the input is seekable.
-  size_t transfer(int64_t position, std::span<const iovec> pieces) const;
-  size_t transfer_from_segment(int64_t position, const iovec& piece) const;
+  size_t transfer(int64_t position, std::span<const ReadTarget> pieces) const;
+  size_t transfer_from_segment(int64_t position, const ReadTarget& piece) const;
   // The same, of the bytes that follow ahead_.
-  size_t fetch(std::span<const iovec> pieces);
-  size_t read_some(std::span<const iovec> pieces);
+  size_t fetch(std::span<const ReadTarget> pieces);
+  size_t read_some(std::span<const ReadTarget> pieces);
 
   std::string name_;
   bool allow_damage_;
   Damage damage_;
-  FileDescriptor file_;
-  FileDescriptor wake_;
+  std::optional<FileReader> file_;
   std::shared_ptr<const std::vector<Segment>> segments_;
   std::vector<int64_t> starts_;  // Of each segment, and then their end.
   mutable std::mutex mutex_;
   mutable std::pair<const Segment*, Segment::Reader> open_segment_;
   bool seekable_ = false;
-  int64_t origin_ = 0;  // Standard input may start within a file.
   std::optional<int64_t> size_;
   int64_t position_ = 0;
   std::string ahead_;  // Bytes from position_ on that peek() has fetched.

@@ -44,7 +44,7 @@ std::string Tree::bytes_at(int64_t position, int64_t count) const {
     return std::string(head.substr(std::min<size_t>(position, head.size())));
   }
   std::string bytes(std::clamp<int64_t>(input_.size().value_or(0) - position, 0, count), '\0');
-  iovec piece{bytes.data(), bytes.size()};
+  ReadTarget piece{bytes.data(), bytes.size()};
   return !bytes.empty() && input_.read_at(position, {&piece, 1}) ? bytes : "";
 }
 

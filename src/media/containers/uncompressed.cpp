@@ -96,7 +96,7 @@ void UncompressedSource::read_band(const Band& band, const Frame& frame, int64_t
   const Plane& plane = frame.picture.planes[band.plane];
   const size_t row_bytes = info_.format.row_bytes(band.plane);
   const int run = std::cmp_equal(plane.pitch, row_bytes) ? band.rows : 1;
-  std::vector<iovec> pieces;
+  std::vector<ReadTarget> pieces;
   pieces.reserve(band.rows / run);
   for (int y = band.top; y < band.top + band.rows; y += run) {
     pieces.push_back({frame.writable_row(band.plane, y), run * row_bytes});
@@ -119,7 +119,7 @@ void UncompressedSource::read_planar(const Frame& frame) {
 
 bool UncompressedSource::read_and_unpack(const Frame& frame) {
   if (!staging_) staging_ = allocate_aligned(frame_bytes_);
-  iovec whole{staging_.get(), static_cast<size_t>(frame_bytes_)};
+  ReadTarget whole{staging_.get(), static_cast<size_t>(frame_bytes_)};
   if (!input_->read({&whole, 1})) fail_truncated(index_);
 
   StoredPlanes stored = layout_.tight_planes(info_.format.width, info_.format.height);

@@ -147,7 +147,7 @@ class Y4mSource final : public UncompressedSource {
 
   std::string frame_start_at(int64_t position) const {
     std::string line(kBareFrameLine.size(), '\0');
-    iovec whole{line.data(), line.size()};
+    ReadTarget whole{line.data(), line.size()};
     return input_->read_at(position, {&whole, 1}) ? line : "";
   }
 
