@@ -38,7 +38,7 @@ foreach(layer ${ISOBIT_LAYERS})
   endif()
 endforeach()
 # fmt leaves __OPTIMIZE__ defined at -O0, so GCC picks forms of the intrinsics that compile only when optimised.
-set_source_files_properties(kernels/vif_test.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(engine/powers_bodies.cpp kernels/vif_test.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 target_compile_definitions(test_pack PRIVATE ISOBIT_SAMPLE_PACKAGE="${CMAKE_CURRENT_SOURCE_DIR}/packages/format-1")
 
 target_link_libraries(test_score PRIVATE isobit_isa)

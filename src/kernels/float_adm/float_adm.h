@@ -30,7 +30,7 @@ class FloatAdm final : public Kernel {
   const Weights& weights() const { return weights_; }
   // The powers of two that take weighted coefficients to below 2^10.
   const Weights& zooms() const { return zooms_; }
-  int pools() const { return additive_ ? kPools : kAdded; }
+  bool additive() const { return additive_; }
   // A sum of cubes of weighted coefficients, from one video's words.
   double cubes(std::span<const uint64_t> sums, int scale, Pool pool, int band) const;
 

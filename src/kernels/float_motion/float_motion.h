@@ -6,20 +6,26 @@
 #include <string>
 
 #include "kernels/kernel.h"
+#include "kernels/stages/stage.h"
 
 namespace isobit::kernels {
 
 class FloatMotion final : public Kernel {
  public:
-  static constexpr int kRadius = 2;
-  using Taps = std::array<float, 2 * kRadius + 1>;
+  using Taps = std::array<float, 5>;
   // Each plane has one sum, in which an 8-bit level counts this much. A term is below 2^28.
   static constexpr float kOne = 0x1p20F;
 
   // A filter size of 1 is no blur, and any but 1 and 3 is 5.
-  FloatMotion(int filter_size, bool chroma);
+  FloatMotion(int size, bool chroma) : filter_size_(size == 1 || size == 3 ? size : 5), chroma_(chroma) {}
 
-  const Taps& taps() const { return taps_; }
+  int filter_size() const { return filter_size_; }
+  // These are libvmaf's Gaussians. The shorter ones are padded with zeros, which changes no sum.
+  Taps taps() const {
+    return filter_size_ == 1   ? symmetric_taps<3>({0, 0, 1})
+           : filter_size_ == 3 ? symmetric_taps<3>({0, 0.166378498F, 0.667243004F})
+                               : symmetric_taps<3>({0.054488685F, 0.244201342F, 0.402619947F});
+  }
   // The scored part of a plane: subsampled chroma rounds down.
   static int width(const Format& format, int plane) { return format.width >> format.shift_x(plane); }
   static int height(const Format& format, int plane) { return format.height >> format.shift_y(plane); }
@@ -29,14 +35,17 @@ class FloatMotion final : public Kernel {
   Needs needs() const override {
     return {.distorted = false, .chroma = chroma_, .history = 1, .min_size = chroma_ ? 2 : 1};
   }
-  std::optional<std::string> refusal(const Format& format) const override;
+  std::optional<std::string> refusal(const Format& format) const override {
+    if (chroma_ && format.planes() == 1) return "motion_add_uv needs chroma";
+    return Kernel::refusal(format);
+  }
   size_t words(const Format& /*format*/) const override { return planes(); }
   void reference(const Inputs& inputs, Sums sums) const override;
   void simd(const Inputs& inputs, Sums sums, Scratch& scratch) const override;
   void wave(Schedule& schedule) const override;
 
  private:
-  Taps taps_;
+  int filter_size_;
   bool chroma_;
 };
 

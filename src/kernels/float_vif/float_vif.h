@@ -4,7 +4,7 @@
 #include <array>
 
 #include "kernels/kernel.h"
-#include "kernels/parts/float_planes.h"
+#include "kernels/stages/stage.h"
 
 namespace isobit::kernels {
 
@@ -15,9 +15,6 @@ class FloatVif final : public Kernel {
   enum Sum { kNumeratorPlusOne, kDenominator, kSums };
   // What a bit counts in them. A variance is at most 2^14, so a term is below 2^27.
   static constexpr float kOne = 0x1p23F;
-
-  // Gaussians with a deviation of a fifth of their length. A scale is also made with its own filter.
-  static FloatTaps filter(int scale);
 
   // 1 to 100.
   explicit FloatVif(float gain_limit) : gain_limit_(gain_limit) {}

@@ -64,6 +64,7 @@ HWY_INLINE FloatBits operator|(FloatBits a, FloatBits b) { return hn::Or(a.v, b.
 HWY_INLINE FloatBits operator^(FloatBits a, FloatBits b) { return hn::Xor(a.v, b.v); }
 HWY_INLINE FloatBits operator>>(FloatBits a, uint32_t count) { return hn::ShiftRightSame(a.v, count); }
 
+#include "kernels/parts/powers-generic.h"
 #include "kernels/parts/roots-generic.h"
 
 }  // namespace isobit::kernels::HWY_NAMESPACE

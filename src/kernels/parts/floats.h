@@ -9,7 +9,7 @@
 
 #include "wave/value.h"
 
-// Marks the functions of "-generic.h" files, which hold no lambdas: those would need HWY_ATTR.
+// Marks the functions of "-generic.h" files, which are compiled for each lane type.
 #define ISOBIT_GENERIC [[gnu::always_inline]] inline
 
 namespace isobit::kernels {
@@ -30,6 +30,7 @@ inline wave::F32 at_least(wave::F32 a, float least) {
   return from_bits(wave::U32(max(wave::I32(bits_of(a)), wave::I32(std::bit_cast<int32_t>(least)))));
 }
 
+#include "kernels/parts/powers-generic.h"
 #include "kernels/parts/roots-generic.h"
 
 }  // namespace isobit::kernels

@@ -1,0 +1,63 @@
+#include "kernels/stages/row_pipeline.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace isobit::kernels {
+
+int RowPipeline::add(Node node) {
+  nodes_.push_back(std::move(node));
+  progress_.emplace_back();
+  return static_cast<int>(nodes_.size()) - 1;
+}
+
+bool RowPipeline::is_ready(const Node& node, int y) const {
+  return std::ranges::all_of(node.inputs, [&](const Image& input) {
+    return progress_[input.source].made >= std::min(y * node.step + node.radius + 1, node.inputs[0].height);
+  });
+}
+
+// The pictures advance row by row, and every stage follows as far as its inputs allow.
+template <class Visit>
+void RowPipeline::walk(Visit visit) {
+  const int tallest = std::ranges::max(nodes_, {}, &Node::height).height;
+  for (Progress& progress : progress_) progress.made = 0;
+  for (int turn = 1; turn <= tallest; ++turn) {
+    for (int i = 0; i < std::ssize(nodes_); ++i) {
+      const Node& node = nodes_[i];
+      const int end = node.inputs.empty() ? ceil_div(turn * node.height, tallest) : node.height;
+      for (int& y = progress_[i].made; y < end && is_ready(node, y); ++y) visit(i, node, y);
+    }
+  }
+}
+
+float* RowPipeline::row(int source, int plane, int y) const {
+  return (*progress_[source].rows)[y * nodes_[source].planes + plane];
+}
+
+void RowPipeline::run(Scratch& scratch) {
+  // A rehearsal shows how far each reader lags behind.
+  walk([&](int /*index*/, const Node& node, int y) {
+    for (const Image& input : node.inputs) {
+      Progress& read = progress_[input.source];
+      read.kept = std::max(read.kept, read.made - std::max(y * node.step - node.radius, 0));
+    }
+  });
+  for (size_t i = 0; i < nodes_.size(); ++i)
+    progress_[i].rows.emplace(scratch, progress_[i].kept * nodes_[i].planes, nodes_[i].width);
+  std::vector<const float*> in;
+  std::vector<float*> out;
+  walk([&](int index, const Node& node, int y) {
+    in.clear();
+    out.clear();
+    for (int dy = -node.radius; dy <= node.radius; ++dy) {
+      for (const Image& input : node.inputs)
+        in.push_back(
+            row(input.source, input.plane, node.border.fold(y * node.step + dy, node.inputs[0].height)));
+    }
+    for (int plane = 0; plane < node.planes; ++plane) out.push_back(row(index, plane, y));
+    node.make_row(y, in.data() + node.radius * node.inputs.size(), out.data());
+  });
+}
+
+}  // namespace isobit::kernels
