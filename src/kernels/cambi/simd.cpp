@@ -116,29 +116,16 @@ Totals measure(const Cambi& kernel, const Picture& picture, const View& view, st
 }  // namespace
 }  // namespace banding
 
-void run_cambi(const Cambi& kernel, const Inputs& inputs, Sums sums, Scratch& scratch) {
+void on_vectors(const Cambi& kernel, const Inputs& inputs, Sums sums, Scratch& scratch) {
   kernel.measure_all(inputs, sums, [&](const Picture& picture, const cambi::View& view, std::byte* map) {
     scratch.reset();  // So that memory does not grow with the number of videos.
     return banding::measure(kernel, picture, view, map, scratch);
   });
 }
 
-#else
-void run_cambi(const Cambi& kernel, const Inputs& inputs, Sums sums, Scratch& /*scratch*/) {
-  kernel.reference(inputs, sums);
-}
 #endif
 }  // namespace isobit::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace isobit::kernels {
-
-HWY_EXPORT(run_cambi);
-
-void Cambi::simd(const Inputs& inputs, Sums sums, Scratch& scratch) const {
-  HWY_DYNAMIC_DISPATCH(run_cambi)(*this, inputs, sums, scratch);
-}
-
-}  // namespace isobit::kernels
-#endif
+#define ISOBIT_KERNEL Cambi
+#include "kernels/simd_body-inl.h"

@@ -76,7 +76,7 @@ uint64_t sum_differences(const Piece& ref, const Piece& dis, int count) {
 
 }  // namespace
 
-void run_ciede(const Ciede& /*kernel*/, const Inputs& inputs, Sums sums) {
+void on_vectors(const Ciede& /*kernel*/, const Inputs& inputs, Sums sums, Scratch& /*scratch*/) {
   const Format& format = inputs.reference.format;
   const auto read = format.depth > 8 ? read_piece<uint16_t> : read_piece<uint8_t>;
   Piece ref;
@@ -95,20 +95,9 @@ void run_ciede(const Ciede& /*kernel*/, const Inputs& inputs, Sums sums) {
   }
 }
 
-#else
-void run_ciede(const Ciede& kernel, const Inputs& inputs, Sums sums) { kernel.reference(inputs, sums); }
 #endif
 }  // namespace isobit::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace isobit::kernels {
-
-HWY_EXPORT(run_ciede);
-
-void Ciede::simd(const Inputs& inputs, Sums sums, Scratch& /*scratch*/) const {
-  HWY_DYNAMIC_DISPATCH(run_ciede)(*this, inputs, sums);
-}
-
-}  // namespace isobit::kernels
-#endif
+#define ISOBIT_KERNEL Ciede
+#include "kernels/simd_body-inl.h"

@@ -160,7 +160,7 @@ uint64_t sum_motion(const Plane& older, const Plane& newer, int depth, Scratch& 
 
 }  // namespace
 
-void run_motion(const Motion& kernel, const Inputs& inputs, Sums sums, Scratch& scratch) {
+void on_vectors(const Motion& kernel, const Inputs& inputs, Sums sums, Scratch& scratch) {
   const int depth = inputs.reference.format.depth;
   const auto sum = depth == 8    ? sum_motion<uint8_t, int16_t>
                    : depth <= 14 ? sum_motion<uint16_t, int16_t>
@@ -168,22 +168,9 @@ void run_motion(const Motion& kernel, const Inputs& inputs, Sums sums, Scratch& 
   sums[0] = sum(inputs.earlier[kernel.needs().history - 1].luma(), inputs.reference.luma(), depth, scratch);
 }
 
-#else
-void run_motion(const Motion& kernel, const Inputs& inputs, Sums sums, Scratch& /*scratch*/) {
-  kernel.reference(inputs, sums);
-}
 #endif
 }  // namespace isobit::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace isobit::kernels {
-
-HWY_EXPORT(run_motion);
-
-void Motion::simd(const Inputs& inputs, Sums sums, Scratch& scratch) const {
-  HWY_DYNAMIC_DISPATCH(run_motion)(*this, inputs, sums, scratch);
-}
-
-}  // namespace isobit::kernels
-#endif
+#define ISOBIT_KERNEL Motion
+#include "kernels/simd_body-inl.h"

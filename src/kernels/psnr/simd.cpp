@@ -83,7 +83,7 @@ uint64_t plane_errors(const Picture& reference, const Picture& distorted, int pl
   return sum;
 }
 
-void run_psnr(const Psnr& kernel, const Inputs& inputs, Sums sums) {
+void on_vectors(const Psnr& kernel, const Inputs& inputs, Sums sums, Scratch& /*scratch*/) {
   const Format& format = inputs.reference.format;
   const auto errors = format.depth > 8 ? plane_errors<uint16_t> : plane_errors<uint8_t>;
   for (size_t video = 0; video < inputs.distorted.size(); ++video) {
@@ -94,20 +94,9 @@ void run_psnr(const Psnr& kernel, const Inputs& inputs, Sums sums) {
   }
 }
 
-#else
-void run_psnr(const Psnr& kernel, const Inputs& inputs, Sums sums) { kernel.reference(inputs, sums); }
 #endif
 }  // namespace isobit::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace isobit::kernels {
-
-HWY_EXPORT(run_psnr);
-
-void Psnr::simd(const Inputs& inputs, Sums sums, Scratch& /*scratch*/) const {
-  HWY_DYNAMIC_DISPATCH(run_psnr)(*this, inputs, sums);
-}
-
-}  // namespace isobit::kernels
-#endif
+#define ISOBIT_KERNEL Psnr
+#include "kernels/simd_body-inl.h"

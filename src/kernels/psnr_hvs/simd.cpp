@@ -172,24 +172,13 @@ void add_plane(const Inputs& inputs, int plane, Sums sums) {
 
 }  // namespace
 
-void run_psnr_hvs(const PsnrHvs& /*kernel*/, const Inputs& inputs, Sums sums) {
+void on_vectors(const PsnrHvs& /*kernel*/, const Inputs& inputs, Sums sums, Scratch& /*scratch*/) {
   for (int plane = 0; plane < 3; ++plane) add_plane(inputs, plane, sums);
 }
 
-#else
-void run_psnr_hvs(const PsnrHvs& kernel, const Inputs& inputs, Sums sums) { kernel.reference(inputs, sums); }
 #endif
 }  // namespace isobit::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace isobit::kernels {
-
-HWY_EXPORT(run_psnr_hvs);
-
-void PsnrHvs::simd(const Inputs& inputs, Sums sums, Scratch& /*scratch*/) const {
-  HWY_DYNAMIC_DISPATCH(run_psnr_hvs)(*this, inputs, sums);
-}
-
-}  // namespace isobit::kernels
-#endif
+#define ISOBIT_KERNEL PsnrHvs
+#include "kernels/simd_body-inl.h"

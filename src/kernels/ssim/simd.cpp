@@ -224,7 +224,7 @@ class Level {
 
 }  // namespace
 
-void run_ssim(const Ssim& kernel, const Inputs& inputs, Sums sums, Scratch& scratch) {
+void on_vectors(const Ssim& kernel, const Inputs& inputs, Sums sums, Scratch& scratch) {
   const Format& format = inputs.reference.format;
   const size_t pictures = 1 + inputs.distorted.size();
   std::vector<Level> levels;
@@ -245,22 +245,9 @@ void run_ssim(const Ssim& kernel, const Inputs& inputs, Sums sums, Scratch& scra
   }
 }
 
-#else
-void run_ssim(const Ssim& kernel, const Inputs& inputs, Sums sums, Scratch& /*scratch*/) {
-  kernel.reference(inputs, sums);
-}
 #endif
 }  // namespace isobit::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace isobit::kernels {
-
-HWY_EXPORT(run_ssim);
-
-void Ssim::simd(const Inputs& inputs, Sums sums, Scratch& scratch) const {
-  HWY_DYNAMIC_DISPATCH(run_ssim)(*this, inputs, sums, scratch);
-}
-
-}  // namespace isobit::kernels
-#endif
+#define ISOBIT_KERNEL Ssim
+#include "kernels/simd_body-inl.h"

@@ -317,7 +317,7 @@ class Scale {
 
 }  // namespace
 
-void run_ssimulacra2(const Ssimulacra2& kernel, const Inputs& inputs, Sums sums, Scratch& scratch) {
+void on_vectors(const Ssimulacra2& kernel, const Inputs& inputs, Sums sums, Scratch& scratch) {
   const Format& format = inputs.reference.format;
   std::vector<Decoder> decoders;
   decoders.emplace_back(inputs.reference, kernel.decoding(format), scratch);
@@ -337,22 +337,9 @@ void run_ssimulacra2(const Ssimulacra2& kernel, const Inputs& inputs, Sums sums,
   }
 }
 
-#else
-void run_ssimulacra2(const Ssimulacra2& kernel, const Inputs& inputs, Sums sums, Scratch& /*scratch*/) {
-  kernel.reference(inputs, sums);
-}
 #endif
 }  // namespace isobit::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace isobit::kernels {
-
-HWY_EXPORT(run_ssimulacra2);
-
-void Ssimulacra2::simd(const Inputs& inputs, Sums sums, Scratch& scratch) const {
-  HWY_DYNAMIC_DISPATCH(run_ssimulacra2)(*this, inputs, sums, scratch);
-}
-
-}  // namespace isobit::kernels
-#endif
+#define ISOBIT_KERNEL Ssimulacra2
+#include "kernels/simd_body-inl.h"

@@ -265,7 +265,7 @@ void add_scales(const Vif& kernel, std::span<Level> levels, int depth, Sums sums
 
 }  // namespace
 
-void run_vif(const Vif& kernel, const Inputs& inputs, Sums sums, Scratch& scratch) {
+void on_vectors(const Vif& kernel, const Inputs& inputs, Sums sums, Scratch& scratch) {
   const size_t pictures = 1 + inputs.distorted.size();
   const std::span levels(scratch.take<Level>(pictures), pictures);
   levels[0].plane = inputs.reference.luma();
@@ -275,22 +275,9 @@ void run_vif(const Vif& kernel, const Inputs& inputs, Sums sums, Scratch& scratc
   add(kernel, levels, depth, sums, *scratch.take<Workspace>(1), scratch);
 }
 
-#else
-void run_vif(const Vif& kernel, const Inputs& inputs, Sums sums, Scratch& /*scratch*/) {
-  kernel.reference(inputs, sums);
-}
 #endif
 }  // namespace isobit::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace isobit::kernels {
-
-HWY_EXPORT(run_vif);
-
-void Vif::simd(const Inputs& inputs, Sums sums, Scratch& scratch) const {
-  HWY_DYNAMIC_DISPATCH(run_vif)(*this, inputs, sums, scratch);
-}
-
-}  // namespace isobit::kernels
-#endif
+#define ISOBIT_KERNEL Vif
+#include "kernels/simd_body-inl.h"
