@@ -26,6 +26,15 @@ foreach(library libavformat libavcodec libavutil)
     list(APPEND loaded "${library}${major} | ${library}-extra${major}")
   endif()
 endforeach()
+# So are the libraries of stills.
+if(stills_libavif_VERSION VERSION_LESS 1)
+  list(APPEND loaded libavif15)
+else()
+  list(APPEND loaded libavif16)
+endif()
+list(APPEND loaded "libheif1 (>= 1.15)" liblcms2-2)
+# From libheif 1.16 on, Debian packs its decoders apart.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libheif-plugin-libde265 | libheif1 (<< 1.16)")
 list(JOIN loaded ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS libvulkan1)
 

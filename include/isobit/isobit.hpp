@@ -248,6 +248,9 @@ class Report : public detail::Handle<isobit_report, isobit_report_release> {
   isobit_result result(uint32_t video = 0) const {
     return detail::describe<isobit_result>(isobit_report_result, get(), video);
   }
+  isobit_still still(size_t index, uint32_t video = 0) const {
+    return detail::describe<isobit_still>(isobit_report_still, get(), video, index);
+  }
   std::vector<double> series(const std::string& name, uint32_t video = 0) const {
     const double* values = nullptr;
     const auto count = detail::get<size_t>(isobit_report_series, get(), video, name.c_str(), &values);

@@ -54,10 +54,26 @@ typedef struct isobit_result {
   double bit_rate;   /* In bits a second. */
   double frame_rate;
   double seconds;
+  size_t still_count; /* It is frame_count for a set of stills, and 0 for a video. */
 } isobit_result;
 
 ISOBIT_API isobit_status isobit_report_result(const isobit_report* report, uint32_t video,
                                               isobit_result* result);
+
+/* A pair of two folders, or of sequences of mixed sizes. */
+typedef struct isobit_still {
+  uint32_t size;
+  uint32_t width; /* This and the other numbers are of the distorted file. */
+  uint32_t height;
+  int64_t bytes;
+  const char* reference;
+  const char* path;
+  isobit_strings conversions;
+} isobit_still;
+
+/* `index` is below the result's still_count. */
+ISOBIT_API isobit_status isobit_report_still(const isobit_report* report, uint32_t video, size_t index,
+                                             isobit_still* still);
 
 /* Gives a finite value for each of the result's frames. */
 ISOBIT_API isobit_status isobit_report_series(const isobit_report* report, uint32_t video, const char* series,

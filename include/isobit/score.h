@@ -7,7 +7,8 @@
 #include "isobit/report.h"
 
 /* Does what `isobit score` does, and returns when it is done. A distorted file that cannot be scored has an
- * error in its result; the call fails if the reference is bad or every other file is. Thread-safe. */
+ * error in its result; the call fails if the reference is bad or every other file is. The paths may all be
+ * folders of stills. Thread-safe. */
 ISOBIT_API isobit_status isobit_score_files(const isobit_options* options, const char* reference,
                                             const char* const* distorted, size_t count,
                                             isobit_report** report);

@@ -27,6 +27,18 @@ class Event:
     frames: int
 
 
+@dataclass(frozen=True)
+class Still:
+    """A pair of two folders, or of sequences of mixed sizes. The numbers are of the file at `path`."""
+
+    reference: str
+    path: str
+    width: int
+    height: int
+    bytes: int
+    conversions: tuple[str, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     """The scores of one distorted video. One that failed has only a path and an error."""
@@ -55,6 +67,8 @@ class Result:
     """In bits a second."""
     frame_rate: float | None = None
     seconds: float | None = None
+    stills: tuple[Still, ...] = field(default=(), repr=False)
+    """For a set of stills, the pair of each frame."""
 
 
 def _result_of(report: _native.Report, video: int) -> Result:
@@ -68,6 +82,7 @@ def _result_of(report: _native.Report, video: int) -> Result:
         members[name] = members[name] or None
     return Result(
         events=tuple(Event(*event) for event in members.pop("events")),
+        stills=tuple(Still(*still) for still in members.pop("stills")),
         frames=np.frombuffer(members.pop("frames"), np.int64),
         per_frame={name: np.frombuffer(report.series(name, video), np.float64) for name in series},
         pooled={name: {kind: report.pooled(name, kind, video) for kind in _STATISTICS} for name in pooled},
@@ -108,6 +123,10 @@ class Report:
     @property
     def pooled(self) -> dict[str, dict[str, float]]:
         return self._only().pooled
+
+    @property
+    def stills(self) -> tuple[Still, ...]:
+        return self._only().stills
 
     @property
     def digest(self) -> str:

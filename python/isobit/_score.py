@@ -26,6 +26,7 @@ def score(
     """Scores distorted videos against their reference, by default with VMAF and PSNR.
 
     The inputs are all paths, or all frames in memory: NumPy arrays or DLPack tensors, as `Video` describes.
+    If the paths are folders, their stills are paired by name, and each pair is a frame.
 
     Args:
         model: VMAF models, by name or as JSON files.

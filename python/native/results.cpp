@@ -37,6 +37,13 @@ nb::dict describe_result(const api::Report& report, uint32_t video) {
   members["bit_rate"] = result.bit_rate;
   members["frame_rate"] = result.frame_rate;
   members["seconds"] = result.seconds;
+  nb::list stills;
+  for (size_t index = 0; index < result.still_count; ++index) {
+    const isobit_still still = report.still(index, video);
+    stills.append(nb::make_tuple(to_python(still.reference), to_python(still.path), still.width, still.height,
+                                 still.bytes, to_python(still.conversions)));
+  }
+  members["stills"] = stills;
   return members;
 }
 

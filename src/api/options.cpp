@@ -199,7 +199,7 @@ metrics::Suite Options::make_suite() const {
   metrics::Suite suite(request);
   for (const std::string& notice : suite.notices()) notify(notice);
   for (const report::Threshold& threshold : gate.thresholds) {
-    if (suite.may_report(threshold.series())) {
+    if (suite.may_report(threshold.series()) || threshold.series() == score::kBitsPerPixel) {
       threshold.require_right_side();
       continue;
     }

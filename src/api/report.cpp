@@ -48,6 +48,9 @@ Report::Listing Report::list(const score::Result& result) {
   std::ranges::transform(result.events, events.begin(), [](const score::Event& event) {
     return isobit_event{event.kind_name(), event.first, event.frames};
   });
+  std::vector<StringList> still_conversions;
+  still_conversions.reserve(result.stills.size());
+  for (const score::StillPair& still : result.stills) still_conversions.emplace_back(still.conversions);
   return {result.failed() ? "" : report::digest(result),
           names_of(result.scores.series, &metrics::Series::name),
           names_of(aggregates, &metrics::Aggregates::value_type::first),
@@ -55,7 +58,8 @@ Report::Listing Report::list(const score::Result& result) {
           StringList(result.conversions),
           StringList(result.warnings),
           StringList(result.warning_codes),
-          std::move(events)};
+          std::move(events),
+          std::move(still_conversions)};
 }
 
 const score::Result& Report::result(uint32_t video) const {
@@ -95,7 +99,22 @@ isobit_result Report::describe(uint32_t video) const {
           .bytes = own.extent.bytes,
           .bit_rate = own.extent.bit_rate,
           .frame_rate = own.extent.frame_rate,
-          .seconds = own.extent.seconds};
+          .seconds = own.extent.seconds,
+          .still_count = own.stills.size()};
+}
+
+isobit_still Report::describe(uint32_t video, size_t index) const {
+  const score::Result& own = result(video);
+  if (index >= own.stills.size())
+    throw UsageError("there is no still {}: video {} has {}", index, video, own.stills.size());
+  const score::StillPair& still = own.stills[index];
+  return {.size = 0,
+          .width = static_cast<uint32_t>(still.width),
+          .height = static_cast<uint32_t>(still.height),
+          .bytes = still.bytes,
+          .reference = still.reference.c_str(),
+          .path = still.path.c_str(),
+          .conversions = listings_[video].still_conversions[index].view()};
 }
 
 const metrics::Series& Report::series(uint32_t video, const std::string& name) const {
@@ -155,6 +174,11 @@ isobit_status isobit_report_describe(const isobit_report* report, isobit_report_
 
 isobit_status isobit_report_result(const isobit_report* report, uint32_t video, isobit_result* result) {
   return guard([&] { write_sized(result, report_of(report).describe(video), "result"); });
+}
+
+isobit_status isobit_report_still(const isobit_report* report, uint32_t video, size_t index,
+                                  isobit_still* still) {
+  return guard([&] { write_sized(still, report_of(report).describe(video, index), "still"); });
 }
 
 isobit_status isobit_report_series(const isobit_report* report, uint32_t video, const char* series,

@@ -14,6 +14,8 @@
 namespace isobit {
 namespace {
 
+thread_local int solos = 0;
+
 // One parallel_for. Helpers that start late find nothing left, and never touch the body.
 class SharedLoop {
  public:
@@ -72,6 +74,10 @@ int available_cores() {
 
 void in_child_of_fork(void (*call)()) { ::pthread_atfork(nullptr, nullptr, call); }
 
+ThreadPool::Solo::Solo() { ++solos; }
+ThreadPool::Solo::~Solo() { --solos; }
+bool ThreadPool::Solo::is_on() { return solos > 0; }
+
 ThreadPool::ThreadPool(int threads) {
   if (threads == 0) threads = available_cores();
   try {
@@ -97,6 +103,10 @@ std::future<void> ThreadPool::submit(std::function<void()> task) {
   // The wrapper drops the task's captures when it has run; the future's state would keep them.
   std::packaged_task<void()> packaged([run = std::move(task)]() mutable { std::exchange(run, nullptr)(); });
   std::future<void> future = packaged.get_future();
+  if (Solo::is_on()) {
+    packaged();
+    return future;
+  }
   {
     const std::lock_guard lock(mutex_);
     tasks_.push_back(std::move(packaged));
@@ -107,7 +117,7 @@ std::future<void> ThreadPool::submit(std::function<void()> task) {
 
 void ThreadPool::parallel_for(size_t count, const std::function<void(size_t)>& body) {
   const auto loop = std::make_shared<SharedLoop>(count, body);
-  for (size_t helper = 1; helper < std::min(count, workers_.size()); ++helper) {
+  for (size_t helper = 1; helper < std::min(count, workers_.size()) && !Solo::is_on(); ++helper) {
     // Ahead of the waiting tasks: the caller is held up, and is often what feeds them, as a reader is.
     std::unique_lock lock(mutex_);
     tasks_.emplace_front([loop] { loop->help(); });

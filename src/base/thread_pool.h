@@ -20,6 +20,17 @@ void in_child_of_fork(void (*call)());
 // Worker threads that take tasks first in, first out. The destructor finishes the queued tasks.
 class ThreadPool {
  public:
+  // While one lives, its thread does all its work itself, in every pool. That is for many small jobs side by
+  // side, where waking a thread costs more than a task does.
+  class Solo {
+   public:
+    Solo();
+    Solo(const Solo&) = delete;
+    ~Solo();
+
+    static bool is_on();
+  };
+
   // 0 means available_cores().
   explicit ThreadPool(int threads = 0);
   ~ThreadPool();

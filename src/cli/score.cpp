@@ -59,7 +59,8 @@ void add_score(Command root) {
   const Command command =
       root.subcommand("score", "Score encodes against their reference (by default with VMAF and PSNR)");
   const auto arguments = std::make_shared<Arguments>();
-  command.text("REFERENCE", arguments->reference, "The source: a file, a pipe, or - for standard input");
+  command.text("REFERENCE", arguments->reference,
+               "The source: a file, a pipe, - for standard input, or a folder of stills");
   command.list("DISTORTED", arguments->distorted, "One or more encodes of it");
   command.listing("--list-metrics", metric_list, "List the metrics, with their outputs and options");
   arguments->outputs.declare(command);

@@ -14,6 +14,11 @@ Format Offer::coded() const {
   // The reference takes the encode's matrix, so that the encode's samples stay as they are.
   format.colour.matrix = distorted.colour.is_rgb() ? Colour::Matrix::kBt709 : distorted.colour.matrix;
   format.colour.full_range = false;
+  // An encode that comes by way of light must get RGB's curve, which is not that of plain Y'CbCr.
+  const bool is_plain =
+      distorted.colour.transfer == Colour::Transfer::kSdr && distorted.colour.profile == nullptr;
+  if (format.colour.transfer == Colour::Transfer::kSdr && !is_plain)
+    format.colour.transfer = Colour::Transfer::kSrgb;
   return format;
 }
 

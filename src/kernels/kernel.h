@@ -29,8 +29,9 @@ struct Offer {
 
   Format reference;  // These two are of the parts that are scored, before any conversion.
   Format distorted;
-  Format common;          // The reference's chroma and colour, at the size to score and the greater depth.
-  double frame_rate = 0;  // 0 when unknown.
+  Format common;           // The reference's chroma and colour, at the size to score and the greater depth.
+  double frame_rate = 0;   // 0 when unknown.
+  bool has_alpha = false;  // Whether either starts with a picture that is not opaque.
 };
 
 // A float for each position of a grid, row after row.
@@ -55,6 +56,9 @@ struct Needs {
   int history = 0;            // How many earlier reference frames.
   int distorted_history = 0;  // How many earlier frames of each distorted video.
   int min_size = 1;           // The least width and height.
+  // Pictures with alpha are seen over mid grey. With this and an RGB form, a pair whose reference has alpha
+  // is seen over dark grey and then over light grey, and the metric gets both rows of sums as one.
+  bool two_backdrops = false;
 };
 
 // One instant of the reference and of each distorted video, all in one format.

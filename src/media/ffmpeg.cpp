@@ -196,6 +196,21 @@ const void* side_data(const AVStream& stream, AVPacketSideDataType type, size_t 
 #endif
 }
 
+Layout supported_layout(const Input& input, int pixel_format) {
+  std::optional<Layout> layout = layout_of(pixel_format);
+  if (!layout)
+    input.fail("the pixel format {} is not supported: {}", name_of(pixel_format), kSupportedFormats);
+  return std::move(*layout);
+}
+
+StoredPlanes planes_of(const AVFrame& decoded) {
+  StoredPlanes stored;
+  for (size_t plane = 0; plane < stored.size(); ++plane) {
+    stored[plane] = {reinterpret_cast<const std::byte*>(decoded.data[plane]), decoded.linesize[plane]};
+  }
+  return stored;
+}
+
 Layout ffmpeg_layout(const std::string& name) {
   if (const std::string reason = why_no_ffmpeg(); !reason.empty()) {
     throw UsageError("--pixel-format {} needs FFmpeg's libraries: {}", name, reason);

@@ -15,6 +15,7 @@ extern "C" {
 #include <libavutil/pixdesc.h>
 }
 
+#include "media/containers/input.h"
 #include "media/layout.h"
 
 // FFmpeg 6.1 moved a stream's side data into its codec parameters.
@@ -52,6 +53,9 @@ extern "C" {
   X(avcodec, av_packet_free)                    \
   X(avcodec, av_packet_get_side_data)           \
   X(avcodec, av_packet_unref)                   \
+  X(avcodec, av_parser_close)                   \
+  X(avcodec, av_parser_init)                    \
+  X(avcodec, av_parser_parse2)                  \
   X(avcodec, avcodec_alloc_context3)            \
   X(avcodec, avcodec_dct_alloc)                 \
   X(avcodec, avcodec_dct_init)                  \
@@ -98,6 +102,7 @@ std::string why_no_ffmpeg();
 struct Release {
   void operator()(AVBufferRef* buffer) const { av().av_buffer_unref(&buffer); }
   void operator()(AVCodecContext* codec) const { av().avcodec_free_context(&codec); }
+  void operator()(AVCodecParserContext* parser) const { av().av_parser_close(parser); }
   void operator()(AVFormatContext* format) const { av().avformat_close_input(&format); }
   void operator()(AVFrame* frame) const { av().av_frame_free(&frame); }
   void operator()(AVPacket* packet) const { av().av_packet_free(&packet); }
@@ -151,6 +156,9 @@ struct DecoderLog {
 
 // Nothing for a format that is not RGB, YUV or gray of 8 to 16 bits.
 std::optional<Layout> layout_of(int pixel_format);
+// The same, but it fails the input.
+Layout supported_layout(const Input& input, int pixel_format);
+StoredPlanes planes_of(const AVFrame& decoded);
 // Null if the stream has none, or too little.
 const void* side_data(const AVStream& stream, AVPacketSideDataType type, size_t least_bytes);
 std::string name_of(int pixel_format);

@@ -47,6 +47,10 @@ Frame crop(Frame frame, const Window& window) {
     plane = {plane.row<std::byte>(window.top >> format.shift_y(index)) + left * format.sample_bytes(),
              plane.pitch, format.plane_width(index), format.plane_height(index)};
   }
+  if (Plane& alpha = frame.picture.alpha; alpha.data != nullptr) {
+    alpha = {alpha.row<std::byte>(window.top) + ptrdiff_t{window.left} * format.sample_bytes(), alpha.pitch,
+             window.width, window.height};
+  }
   frame.pinned = false;
   return frame;
 }

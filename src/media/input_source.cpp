@@ -60,9 +60,7 @@ std::optional<TimedFrame> InputSource::read(FramePool& pool) {
 }
 
 void InputSource::note_layout(const Layout& layout) {
-  if (!layout.repeats_chroma()) return;
-  info_.conversions.push_back(
-      fmt::format("chroma repeated from {} to {}", layout.name, layout.format(0, 0).pixel_format()));
+  if (layout.repeats_chroma()) info_.conversions.push_back(layout.describe_repeat());
 }
 
 void InputSource::check_depth(const Plane& plane, int depth, int top, int rows) const {

@@ -40,6 +40,7 @@ void unpack_plane(const Plane& stored, const Layout::Component& component, Extra
   constexpr int kBytes = sizeof(Sample);
   const auto unpack = component.step == kBytes       ? unpack_row<Sample, 1>
                       : component.step == 2 * kBytes ? unpack_row<Sample, 2>
+                      : component.step == 3 * kBytes ? unpack_row<Sample, 3>
                       : component.step == 4 * kBytes ? unpack_row<Sample, 4>
                                                      : unpack_row<Sample, 0>;
   const Plane& target = frame.picture.planes[plane];
@@ -56,12 +57,13 @@ uint32_t palette_entry(const StoredPlanes& stored, int x, int y) {
   return stored[1].row<uint32_t>(0)[stored[0].row<uint8_t>(y)[x]];
 }
 
-void unpack_palette(const StoredPlanes& stored, const Frame& frame) {
-  for (int plane = 0; plane < 3; ++plane) {
+// The first plane gets the byte that lies `shift` bits up in an entry, and each further plane the next lower.
+void unpack_palette(const StoredPlanes& stored, int shift, const Frame& frame) {
+  for (int plane = 0; plane < frame.picture.format.planes(); ++plane) {
     for (int y = 0; y < frame.picture.format.height; ++y) {
       std::byte* row = frame.writable_row(plane, y);
       for (int x = 0; x < frame.picture.format.width; ++x) {
-        row[x] = static_cast<std::byte>(palette_entry(stored, x, y) >> (16 - 8 * plane));
+        row[x] = static_cast<std::byte>(palette_entry(stored, x, y) >> (shift - 8 * plane));
       }
     }
   }
@@ -94,6 +96,10 @@ bool Layout::is_planar() const {
   return !big_endian;
 }
 
+std::string Layout::describe_repeat() const {
+  return "chroma repeated from " + name + " to " + format(0, 0).pixel_format();
+}
+
 StoredPlanes Layout::tight_planes(int width, int height) const {
   const Format ours = format(width, height);
   StoredPlanes planes;
@@ -108,7 +114,7 @@ StoredPlanes Layout::tight_planes(int width, int height) const {
 }
 
 void Layout::unpack(const StoredPlanes& stored, int planes, const Frame& frame) const {
-  if (palette) return unpack_palette(stored, frame);
+  if (palette) return unpack_palette(stored, 16, frame);
   // Where nothing is shifted, the high bits should be zero, and are kept for the check on depth.
   const bool shifted = std::ranges::any_of(components, [](const Component& c) { return c.shift != 0; });
   const int mask = shifted ? (1 << depth) - 1 : 0xffff;
@@ -119,6 +125,11 @@ void Layout::unpack(const StoredPlanes& stored, int planes, const Frame& frame) 
                          plane > 0 ? repeat_y : 0};
     unpack_one(stored[component.plane], component, how, frame, plane);
   }
+}
+
+void Layout::unpack_alpha(const StoredPlanes& stored, const Frame& frame) const {
+  if (palette) return unpack_palette(stored, 24, frame);
+  Layout{name, Chroma::k400, depth, big_endian, {components.back()}}.unpack(stored, 1, frame);
 }
 
 bool Layout::is_opaque(const StoredPlanes& stored, int width, int height) const {

@@ -32,10 +32,14 @@ struct Layout {
   // Whether Y, Cb and Cr are stored as in our own layout.
   bool is_planar() const;
   bool repeats_chroma() const { return repeat_x + repeat_y > 0; }
+  // That conversion, as a report lists it.
+  std::string describe_repeat() const;
   // The sizes of the planes of a picture that has no padding. Their addresses are left null.
   StoredPlanes tight_planes(int width, int height) const;
   // Fills the first `planes` planes of a pooled frame.
   void unpack(const StoredPlanes& stored, int planes, const Frame& frame) const;
+  // Fills a pooled grey frame with the alpha, which the layout must have.
+  void unpack_alpha(const StoredPlanes& stored, const Frame& frame) const;
   // Whether there is no alpha, or no sample of it is below the maximum.
   bool is_opaque(const StoredPlanes& stored, int width, int height) const;
 

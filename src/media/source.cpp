@@ -11,6 +11,7 @@
 #include "media/containers/sequence.h"
 #include "media/containers/uncompressed.h"
 #include "media/decoding/compressed.h"
+#include "media/stills/still_source.h"
 
 namespace isobit::media {
 namespace {
@@ -55,17 +56,6 @@ bool matches(std::string_view head, std::span<const Signature> signatures) {
   });
 }
 
-// In lower case, with its dot. Empty unless it is all letters and digits.
-std::string extension_of(const std::string& path) {
-  std::string extension = std::filesystem::path(path).extension();
-  for (size_t i = 1; i < extension.size(); ++i) {
-    const auto c = static_cast<unsigned char>(extension[i]);
-    if (std::isalnum(c) == 0) return "";
-    extension[i] = static_cast<char>(std::tolower(c));
-  }
-  return extension;
-}
-
 bool is_raw(Input& input, const std::string& extension, const RawFormat& raw) {
   const std::string head(input.peek(kSignatureBytes));
   if (matches(head, kSureSignatures)) return false;
@@ -77,6 +67,16 @@ bool is_raw(Input& input, const std::string& extension, const RawFormat& raw) {
 
 }  // namespace
 
+std::string extension_of(const std::string& path) {
+  std::string extension = std::filesystem::path(path).extension();
+  for (size_t i = 1; i < extension.size(); ++i) {
+    const auto c = static_cast<unsigned char>(extension[i]);
+    if (std::isalnum(c) == 0) return "";
+    extension[i] = static_cast<char>(std::tolower(c));
+  }
+  return extension;
+}
+
 std::unique_ptr<Source> open_source(const Location& location, const OpenOptions& options) {
   const std::string path = location.segments ? "" : location.name;
   if (std::unique_ptr<Source> sequence = open_sequence(path, options)) return sequence;
@@ -85,7 +85,10 @@ std::unique_ptr<Source> open_source(const Location& location, const OpenOptions&
   if (input->peek(kY4mMagic.size()) == kY4mMagic) return open_y4m(std::move(input), options);
 
   const std::string extension = extension_of(path);
-  if (!is_raw(*input, extension, options.raw)) return open_compressed(std::move(input), extension, options);
+  if (!is_raw(*input, extension, options.raw)) {
+    if (std::unique_ptr<Source> still = open_still(input, extension, options)) return still;
+    return open_compressed(std::move(input), extension, options);
+  }
   if (options.raw.width <= 0 || options.raw.height <= 0) {
     throw UsageError(
         "{}: raw video needs --width and --height, with --pixel-format (default 420) and --bit-depth "

@@ -70,8 +70,10 @@ struct StreamInfo {
   std::vector<std::string> warnings;     // Each follows a subject: "has a tag that...".
   Stated stated;
   ColourTags container_tags{};  // Those that contradict the bitstream's, which `format` has.
-  bool compressed = false;      // Whether FFmpeg decodes it.
+  bool compressed = false;      // Whether FFmpeg decodes it as video.
   std::string codec{};          // By FFmpeg's name.
+  bool still = false;           // Whether it is one or more still pictures.
+  bool has_alpha = false;       // Only stills keep theirs.
 
   bool can_reopen() const { return file_bytes > 0; }
 };
@@ -131,6 +133,9 @@ class Source {
   // From any thread. Later reads, and one that waits on a silent pipe, promptly give nothing.
   virtual void cancel() = 0;
 };
+
+// In lower case, with its dot. It is empty unless it is all letters and digits.
+std::string extension_of(const std::string& path);
 
 // "-" is standard input, and a name with %d that no file has is a sequence of stills.
 // Throws InputError, or UsageError when options.raw is needed and does not do.

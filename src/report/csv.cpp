@@ -55,7 +55,7 @@ void write_csv(const score::Report& report, const ByteSink& sink) {
       std::ranges::transform(columns, values.begin(), [&](const metrics::Series* column) {
         return column != nullptr ? std::optional(column->values[i]) : std::nullopt;
       });
-      text += csv_row(result.path, result.frames[i],
+      text += csv_row(result.stills.empty() ? result.path : result.stills[i].path, result.frames[i],
                       result.seconds.empty() ? std::nullopt : std::optional(result.seconds[i]), values);
       if (text.size() >= kPieceBytes) sink(std::exchange(text, {}));
     }

@@ -21,6 +21,7 @@ std::optional<std::string> incompleteness(const score::Result& result) {
     if (lost == 0) first = event.first;
     lost += event.frames;
   }
+  if (lost > 0 && !result.stills.empty()) return fmt::format("it lacks {} of the reference's stills", lost);
   if (lost <= score::kMostLostFrames) return std::nullopt;
   return fmt::format("{} of the reference's frames are missing or frozen, the first at frame {}", lost,
                      first);
@@ -52,6 +53,7 @@ std::string Threshold::describe() const {
 }
 
 void Threshold::require_right_side() const {
+  if (series_ == score::kBitsPerPixel) return;
   if (metrics::better_of(series_) != (is_floor_ ? metrics::Better::kLower : metrics::Better::kHigher)) return;
   throw UsageError("{}: {} is better for {}, so give --fail-{}", describe(), is_floor_ ? "lower" : "higher",
                    series_, is_floor_ ? "over" : "under");

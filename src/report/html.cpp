@@ -59,8 +59,9 @@ void add_worst_frames(const score::Result& result, const metrics::Series& lead, 
     for (size_t i = 0; i < worst.size(); ++i) {
       const auto& [reference, distorted] =
           pairs.at(std::ranges::find(frames, result.frames[worst[i]]) - frames.begin());
-      const PairPictures pictures = draw_pair(reference.picture, distorted.picture,
-                                              result.agreement.target.width, result.agreement.target.height);
+      const Format& size =
+          (result.stills.empty() ? result.agreement : result.stills[worst[i]].agreement).target;
+      const PairPictures pictures = draw_pair(reference.picture, distorted.picture, size.width, size.height);
       encode["worst"][i]["whole"] = describe(pictures.whole);
       if (pictures.detail) encode["worst"][i]["detail"] = describe(*pictures.detail);
     }
@@ -111,7 +112,7 @@ std::string to_html(const score::Report& report, const PairFetcher& fetch) {
                {"headline", report.headline},
                {"columns", rows.front()},
                {"difference_gain", kDifferenceGain}};
-  std::string subtitle = report.reference.format.describe();
+  std::string subtitle = describe_reference(report);
   for (const metrics::ModelInfo& model : report.models)
     subtitle += fmt::format(" · {} is {}", model.series, model.name);
   data["subtitle"] = subtitle;

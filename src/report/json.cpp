@@ -113,6 +113,14 @@ Json describe(const score::Result& result) {
   json["pooled"] = std::move(pooled);
   for (const auto& [name, value] : result.scores.aggregates) json["aggregate"][name] = value;
   json["per_frame"] = std::move(per_frame);
+  for (const score::StillPair& still : result.stills) {
+    json["stills"].push_back({{"reference", still.reference},
+                              {"path", still.path},
+                              {"width", still.width},
+                              {"height", still.height},
+                              {"bytes", still.bytes},
+                              {"conversions", still.conversions}});
+  }
   json["digest"] = digest(result);
   return json;
 }

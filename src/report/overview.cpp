@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <filesystem>
 #include <numeric>
 
 #include <fmt/core.h>
@@ -25,6 +26,24 @@ double mean(const metrics::Series& series) {
 
 std::string figure(double value) { return fmt::format("{:.{}f}", value, std::abs(value) < 2 ? 6 : 4); }
 
+bool is_of_stills(const score::Report& report) {
+  return std::ranges::any_of(report.results,
+                             [](const score::Result& result) { return !result.stills.empty(); });
+}
+
+std::string describe_size(const score::Result& result) {
+  const Format& first = result.stream.format;
+  const bool mixed = std::ranges::any_of(result.stills, [&](const score::StillPair& still) {
+    return still.width != first.width || still.height != first.height;
+  });
+  return mixed ? "mixed" : fmt::format("{}x{}", first.width, first.height);
+}
+
+std::string describe_rate(const score::Result& result) {
+  if (!result.stills.empty()) return fmt::format("{:.3f}", mean(*find_series(result, score::kBitsPerPixel)));
+  return result.extent.bit_rate > 0 ? fmt::format("{:.0f}", result.extent.bit_rate / 1000) : "-";
+}
+
 Row describe(const score::Report& report, const score::Result& result) {
   if (!result.has_scores()) return {result.path, result.failed() ? "failed" : "no frames"};
   const metrics::Series& lead = *find_series(result, report.headline.front());
@@ -32,8 +51,8 @@ Row describe(const score::Report& report, const score::Result& result) {
   std::ranges::sort(sorted);
   const size_t worst = worst_frames(lead, 1).front();
   Row row = {result.path,
-             fmt::format("{}x{}", result.stream.format.width, result.stream.format.height),
-             result.extent.bit_rate > 0 ? fmt::format("{:.0f}", result.extent.bit_rate / 1000) : "-",
+             describe_size(result),
+             describe_rate(result),
              fmt::format("{}", result.frames.size()),
              figure(mean(lead)),
              figure(metrics::percentile(sorted, direction(lead.name) > 0 ? 1 : 99)),
@@ -59,8 +78,13 @@ std::string clock_time(double seconds) {
 }
 
 std::string describe_frame(const score::Result& result, size_t index) {
+  if (!result.stills.empty()) return std::filesystem::path(result.stills[index].path).filename();
   const std::string frame = fmt::format("frame {}", result.frames[index]);
   return result.seconds.empty() ? frame : fmt::format("{} at {}", frame, clock_time(result.seconds[index]));
+}
+
+std::string describe_reference(const score::Report& report) {
+  return is_of_stills(report) ? "stills" : report.reference.format.describe();
 }
 
 std::vector<size_t> worst_frames(const metrics::Series& series, size_t count) {
@@ -98,8 +122,9 @@ bool is_dominated(const score::Report& report, const score::Result& result) {
 
 std::vector<Row> overview(const score::Report& report) {
   const std::string& lead = report.headline.front();
-  std::vector<Row> rows = {
-      {"encode", "size", "kb/s", "frames", lead, direction(lead) > 0 ? "p1" : "p99", "worst"}};
+  const bool stills = is_of_stills(report);
+  std::vector<Row> rows = {{"encode", "size", stills ? "bits/pixel" : "kb/s", stills ? "stills" : "frames",
+                            lead, direction(lead) > 0 ? "p1" : "p99", "worst"}};
   rows.front().insert(rows.front().end(), report.headline.begin() + 1, report.headline.end());
   for (const score::Result& result : report.results) rows.push_back(describe(report, result));
   return rows;

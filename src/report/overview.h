@@ -16,6 +16,8 @@ const metrics::Series* find_series(const score::Result& result, const std::strin
 std::string clock_time(double seconds);
 // Such as "frame 12 at 00:00.480", of the result's index-th frame.
 std::string describe_frame(const score::Result& result, size_t index);
+// Its size and format, unless it is a set of stills.
+std::string describe_reference(const score::Report& report);
 
 // The indices of up to `count` worst frames, worst first, each a little apart from the others.
 std::vector<size_t> worst_frames(const metrics::Series& series, size_t count);

@@ -30,7 +30,7 @@ std::string summary(const score::Report& report) {
   }
   return text +
          fmt::format("reference {}, scored on {}: {:.2f} s, {:.1f} frames a second\n",
-                     report.reference.format.describe(), fmt::join(fabrics, " and "), report.run.seconds,
+                     describe_reference(report), fmt::join(fabrics, " and "), report.run.seconds,
                      static_cast<double>(frames) / report.run.seconds) +
          summary(report.run.account);
 }

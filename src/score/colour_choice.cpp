@@ -54,21 +54,29 @@ std::string step_for(bool is_reference, const ColourTags& tags, const char* reas
                      reason);
 }
 
-std::vector<ColourSide> sides_of(const ColourInput& input, bool is_reference) {
+std::vector<ColourSide> sides_of(const ColourInput& input, bool is_reference, bool meets_video) {
   const media::StreamInfo& info = input.info;
   Format format = info.format;
   format.width = input.framing.window.width;
   format.height = input.framing.window.height;
   Stated stated = info.stated;
   if (format.colour.profile != nullptr) stated.transfer = stated.primaries = true;
+  // Frames that are saved as stills keep a video's curve and primaries, though they then pass for sRGB.
+  ColourTags implied;
+  const Colour& colour = format.colour;
+  if (info.still && meets_video && colour.profile == nullptr && colour.primaries == Primaries::kBt709 &&
+      (colour.transfer == Transfer::kSdr || colour.transfer == Transfer::kSrgb)) {
+    stated.transfer = stated.primaries = false;
+    implied.transfer = Transfer::kSdr;
+  }
   const ColourSide own{is_reference,
                        !is_reference && info.compressed,
                        format,
-                       input.given,
+                       input.given.over(implied),
                        input.given.over(ColourTags::of(format.colour, stated)),
                        {}};
   ColourSide other = own;
-  other.label = input.given.over(info.container_tags);
+  other.label = input.given.over(info.container_tags).over(implied);
   if (other.colour() == own.colour()) return {own};
   other.known = other.label.over(own.known);
   other.steps = {step_for(is_reference, info.container_tags, "its container says")};
@@ -184,8 +192,8 @@ class ColourChooser {
  public:
   ColourChooser(const ColourInput& reference, const ColourInput& distorted, const ColourNeeds& needs,
                 Sampler& sampler, const std::string& path)
-      : references_(sides_of(reference, true)),
-        encodes_(sides_of(distorted, false)),
+      : references_(sides_of(reference, true, !distorted.info.still)),
+        encodes_(sides_of(distorted, false, !reference.info.still)),
         needs_(needs),
         path_(path) {
     samples_ = [&](size_t index) -> std::optional<std::pair<Frame, Frame>> {

@@ -107,7 +107,7 @@ kernels::Offer Agreement::offer(const media::StreamInfo& of_reference,
     return framing.labelled(format);
   };
   return {framed(of_reference.format, reference), framed(of_distorted.format, distorted), target,
-          of_reference.frame_rate};
+          of_reference.frame_rate, of_reference.has_alpha || of_distorted.has_alpha};
 }
 
 Agreement agree(const media::StreamInfo& reference, const media::StreamInfo& distorted,
@@ -149,6 +149,7 @@ Fitting::Fitting(std::string path, const media::StreamInfo& info, const Framing&
 
 engine::AnyFrame Fitting::apply(const NumberedFrame& given) {
   if (framing_.labelled(given.frame.picture.format) != format_) follow_change(given);
+  if (given.frame.picture.alpha.data != nullptr) list("seen over grey through its alpha", "");
   if (!given.on_device) return framing_.apply(given.frame);
   engine::DeviceFrame frame = media::crop(*given.on_device, framing_.window_in(format_));
   frame.format = framing_.labelled(frame.format);

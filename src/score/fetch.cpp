@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "kernels/conform/conform.h"
+#include "media/stills/alpha.h"
 
 namespace isobit::score {
 namespace {
@@ -57,6 +58,8 @@ class Replay {
 };
 
 Frame conform(Frame frame, const Format& target) {
+  if (frame.picture.alpha.data != nullptr)
+    frame = media::seen_over(frame.picture, media::Backdrop::kMid, target.depth);
   if (!kernels::needs_conforming(frame.picture.format, target)) {
     frame.picture.format = target;
     return frame;
@@ -66,6 +69,13 @@ Frame conform(Frame frame, const Format& target) {
 
 void fill(std::map<int64_t, Frame>& frames, Replay replay, const Framing& framing, const Format& target) {
   for (auto& [number, frame] : frames) frame = conform(framing.apply(replay.read(number)), target);
+}
+
+FramePair fetch_stills(const StillPair& pair, const media::OpenOptions& options) {
+  const auto fetch = [&](const std::string& path, const Framing& framing) {
+    return conform(framing.apply(Replay(path, options, {}).read(0)), pair.agreement.target);
+  };
+  return {fetch(pair.reference, pair.agreement.reference), fetch(pair.path, pair.agreement.distorted)};
 }
 
 }  // namespace
@@ -80,6 +90,14 @@ std::vector<FramePair> fetch_pairs(const Report& report, const Result& result,
   if (!report.reference.can_reopen() || !result.stream.can_reopen()) {
     throw InputError("{}: its frames cannot be read again, as an input was a pipe", result.path);
   }
+  std::vector<FramePair> pairs;
+  if (!result.stills.empty()) {
+    for (const int64_t frame : frames) {
+      const auto index = std::ranges::lower_bound(result.frames, frame) - result.frames.begin();
+      pairs.push_back(fetch_stills(result.stills.at(index), report.reading));
+    }
+    return pairs;
+  }
   std::map<int64_t, Frame> reference;
   std::map<int64_t, Frame> distorted;
   for (const int64_t frame : frames) {
@@ -93,7 +111,6 @@ std::vector<FramePair> fetch_pairs(const Report& report, const Result& result,
   fill(reference, {report.reference_path, options, report.landmarks}, agreement.reference, agreement.target);
   fill(distorted, {result.path, options, result.landmarks}, agreement.distorted, agreement.target);
 
-  std::vector<FramePair> pairs;
   for (const int64_t frame : frames)
     pairs.push_back({reference[frame], distorted[distorted_frame(result, frame)]});
   return pairs;

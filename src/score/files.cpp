@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "score/decoders.h"
+#include "score/folders.h"
 #include "score/group.h"
 #include "score/placing.h"
 #include "score/seeking.h"
@@ -91,6 +92,11 @@ void feed(Stream& reference, std::deque<Group>& groups, Run& run, int64_t first_
            groups, [&](const Group& group) { return group.wants(frame) || group.follows_tail(); });
        ++frame) {
     const std::optional<NumberedFrame> given = reference.next();
+    if (given && !given->skipped &&
+        media::Window::whole(given->frame.picture.format) != media::Window::whole(reference.info().format) &&
+        are_sequences(options)) {
+      throw MixedSizes();
+    }
     if (given && options.watch) options.watch(reference.info(), *given);
     for (Group& group : groups) {
       if (!group.wants(frame)) continue;
@@ -195,6 +201,8 @@ Report score_files(const metrics::Suite& requested, const FileOptions& options) 
           (options.reference == "-" ? 1 : 0) >
       1)
     throw UsageError("only one input can be standard input");
+  if (std::error_code ignored; std::filesystem::is_directory(options.reference, ignored))
+    return score_stills(requested, options);
   FileOptions settled = options;
   settled.decode = decode_wish(options);
   // A run that starts over gives no row twice.
@@ -211,6 +219,12 @@ Report score_files(const metrics::Suite& requested, const FileOptions& options) 
   bool can_start_over = false;
   try {
     return score_once(requested, settled, run, can_start_over);
+  } catch (const MixedSizes&) {
+    again = true;
+    settled.session = &run.session();
+    Report report = score_stills(requested, settled);
+    run.conclude(report.run);
+    return report;
   } catch (const DeviceError& error) {
     // Frames that were decoded on a device are lost with it, so the CPU starts over.
     if (!can_start_over) throw;

@@ -6,31 +6,41 @@
 
 namespace isobit::score {
 
-Reader::Reader(const media::Location& location, const media::OpenOptions& options)
-    : thread_([this, location, options](const std::stop_token& stop) {
-        std::exception_ptr failure;
-        try {
-          read_all(location, options, stop);
-        } catch (...) {
-          failure = std::current_exception();
-        }
-        const std::lock_guard lock(mutex_);
-        failure_ = std::move(failure);
-        ended_ = true;
-        changed_.notify_all();
-      }) {}
+Reader::Reader(const media::Location& location, const media::OpenOptions& options) {
+  if (ThreadPool::Solo::is_on()) {
+    attempt([&] { adopt(*(solo_source_ = media::open_source(location, options))); });
+    return;
+  }
+  thread_ = std::jthread([this, location, options](const std::stop_token& stop) {
+    attempt([&] { read_all(location, options, stop); });
+    const std::lock_guard lock(mutex_);
+    ended_ = true;
+    changed_.notify_all();
+  });
+}
+
+void Reader::attempt(const std::function<void()>& step) try { step(); } catch (...) {
+  const std::lock_guard lock(mutex_);
+  failure_ = std::current_exception();
+  ended_ = true;
+}
+
+void Reader::adopt(media::Source& source) {
+  // A conversion may turn out to need chroma, and a pipe's frames cannot be read again.
+  if (!source.info().can_reopen()) source.read_chroma();
+  const std::lock_guard lock(mutex_);
+  info_ = source.info();
+  source_ = &source;
+  pool_.emplace(info_->format);
+  changed_.notify_all();
+}
 
 void Reader::read_all(const media::Location& location, media::OpenOptions options,
                       const std::stop_token& stop) {
   options.stop = stop;
   const std::unique_ptr<media::Source> source = media::open_source(location, options);
-  // A conversion may turn out to need chroma, and a pipe's frames cannot be read again.
-  if (!source->info().can_reopen()) source->read_chroma();
+  adopt(*source);
   std::unique_lock lock(mutex_);
-  info_ = source->info();
-  source_ = source.get();
-  pool_.emplace(info_->format);
-  changed_.notify_all();
   // A pipe cannot wait, since its writer may have to get on before another input opens.
   if (info_->can_reopen()) {
     if (!changed_.wait(lock, stop, [this] { return acceleration_.has_value(); })) return;
@@ -75,6 +85,7 @@ void Reader::use(const FramePool& pool) {
 }
 
 void Reader::start(const media::Acceleration& acceleration) {
+  if (solo_source_) solo_source_->accelerate(acceleration);
   const std::lock_guard lock(mutex_);
   acceleration_ = acceleration;
   ahead_ = kAhead;
@@ -93,6 +104,11 @@ std::optional<media::TimedFrame> Reader::peek(size_t number) {
 }
 
 std::optional<media::TimedFrame> Reader::next() {
+  if (solo_source_) {
+    std::optional<media::TimedFrame> frame = solo_source_->read(*pool_);
+    damage_ = solo_source_->damage();
+    return frame;
+  }
   const std::unique_lock lock = wait_until([this] { return !frames_.empty() || ended_; });
   if (frames_.empty() && failure_) std::rethrow_exception(failure_);
   if (frames_.empty()) return std::nullopt;
@@ -105,6 +121,8 @@ std::optional<media::TimedFrame> Reader::next() {
 
 void Reader::close() {
   thread_ = {};
+  solo_source_.reset();
+  ended_ = true;
   frames_.clear();
   pool_.reset();
 }

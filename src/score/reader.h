@@ -19,6 +19,7 @@ namespace isobit::score {
 // An error comes out of the call that needs what failed. The destructor stops a read that is waiting.
 class Reader {
  public:
+  // Under a ThreadPool::Solo the input must be a file, and the caller's thread reads it.
   Reader(const media::Location& location, const media::OpenOptions& options);
 
   // Called ten times a second while info() or next() waits. What it throws comes out of that call.
@@ -50,6 +51,9 @@ class Reader {
     media::Damage damage;
   };
 
+  // What the step throws is the failure, and ends the input.
+  void attempt(const std::function<void()>& step);
+  void adopt(media::Source& source);
   void read_all(const media::Location& location, media::OpenOptions options, const std::stop_token& stop);
   std::unique_lock<std::mutex> wait_until(const std::function<bool()>& ready);
 
@@ -65,6 +69,7 @@ class Reader {
   media::Damage damage_;
   bool ended_ = false;
   std::exception_ptr failure_;
+  std::unique_ptr<media::Source> solo_source_;
   std::jthread thread_;
 };
 

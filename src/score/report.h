@@ -30,6 +30,20 @@ struct Extent {
   double seconds = 0;
 };
 
+// The series that a set of stills has beside its scores: a file's bits over its reference's pixels.
+inline constexpr const char* kBitsPerPixel = "bits_per_pixel";
+
+// A pair of a set of stills.
+struct StillPair {
+  std::string reference;
+  std::string path;
+  int width = 0;  // These three are of the file at `path`.
+  int height = 0;
+  int64_t bytes = 0;
+  std::vector<std::string> conversions;
+  Agreement agreement;
+};
+
 struct Result {
   std::string path;
   // Why it has no scores, as "PATH: cause", or "". With an error, the other members are empty.
@@ -45,6 +59,8 @@ struct Result {
   // Their times, from the reference's first frame. Empty when the reference has no clock.
   std::vector<double> seconds;
   std::vector<Match> matches;
+  // For a set of stills, the pair of each frame. The format and the agreement above are then the first one's.
+  std::vector<StillPair> stills;
 
   std::vector<Event> events;  // They ascend.
   // Whether it was merged from ranges that tell of a length or of times that differ, and list no events.

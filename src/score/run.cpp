@@ -73,9 +73,13 @@ RunInfo Run::finish() {
   placer_->finish();
   notify(session().take_notices());
   RunInfo info = describe();
+  conclude(info);
+  return info;
+}
+
+void Run::conclude(RunInfo& info) {
   if (own_session_) info.account = own_session_->close();
   info.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  return info;
 }
 
 void Run::clear() {

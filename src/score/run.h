@@ -60,6 +60,8 @@ class Run {
   RunInfo describe() const;
   // The same after the last frame, with the account.
   RunInfo finish();
+  // Adds the account and the time. A run that only lends its session to others ends with this alone.
+  void conclude(RunInfo& info);
   // Drops the scorers and their frames, so that the run can start over.
   void clear();
 

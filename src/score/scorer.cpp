@@ -14,12 +14,12 @@ Scorer::Scorer(std::vector<metrics::Suite> suites, int subsample, ThreadPool& po
     const metrics::Suite& suite = video.suite;
     pairs.push_back(suite.pair());
     for (size_t i = 0; i < suite.kernels().size(); ++i) {
-      view_of(suite.forms()[i])
+      view_of(suite.forms()[i], *suite.kernels()[i])
           .add_kernel(*suite.kernels()[i], suite.reads_every_frame(i), number,
                       [&video, i](std::span<const uint64_t> row) { video.collector.add(i, row); });
     }
     if (!probe_.kernel) continue;
-    view_of(suite.lead_form())
+    view_of(suite.lead_form(), *probe_.kernel)
         .add_kernel(*probe_.kernel, true, number,
                     [this, number](std::span<const uint64_t> row) { probe_.take(number, row); });
   }
@@ -30,9 +30,11 @@ Scorer::Scorer(std::vector<metrics::Suite> suites, int subsample, ThreadPool& po
   }
 }
 
-View& Scorer::view_of(const Format& form) {
-  const auto found = std::ranges::find(views_, form, &View::form);
-  return found != views_.end() ? *found : views_.emplace_back(form);
+View& Scorer::view_of(const Format& form, const kernels::Kernel& kernel) {
+  const bool two = kernel.needs().two_backdrops && form.colour.is_rgb();
+  const auto found = std::ranges::find_if(
+      views_, [&](const View& view) { return view.form() == form && view.two_backdrops() == two; });
+  return found != views_.end() ? *found : views_.emplace_back(form, two);
 }
 
 void Scorer::place(std::span<const engine::Placement> placements) {

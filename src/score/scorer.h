@@ -69,7 +69,7 @@ class Scorer {
     size_t taken = 0;
   };
 
-  View& view_of(const Format& form);
+  View& view_of(const Format& form, const kernels::Kernel& kernel);
   // The series start at the added frame `first`.
   void keep_scored(std::vector<metrics::Series>& series, size_t first) const;
 

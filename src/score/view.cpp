@@ -16,6 +16,11 @@ std::vector<engine::AnyFrame> advance(std::deque<engine::AnyFrame>& history, con
   return before;
 }
 
+bool has_alpha(const engine::AnyFrame& frame) {
+  const Frame* host = std::get_if<Frame>(&frame);
+  return host != nullptr && host->picture.alpha.data != nullptr;
+}
+
 }  // namespace
 
 void View::add_kernel(const kernels::Kernel& kernel, bool every_frame, int video, Sink sink) {
@@ -52,24 +57,36 @@ void View::place(engine::Placement placement, ThreadPool& pool) {
 void View::add(const engine::AnyFrame& reference, std::span<const std::optional<engine::AnyFrame>> distorted,
                bool scored) {
   if (std::ranges::none_of(videos_, [&](int video) { return distorted[video].has_value(); })) return;
-  engine::Job job{.reference = engine_->admit(reference), .earlier = {}, .distorted = {}, .scored = scored};
+  if (!two_backdrops_ || !has_alpha(reference)) return submit(reference, distorted, scored, Backdrop::kMid);
+  for (const Backdrop backdrop : {Backdrop::kDark, Backdrop::kLight})
+    submit(reference, distorted, scored, backdrop);
+}
+
+void View::submit(const engine::AnyFrame& reference,
+                  std::span<const std::optional<engine::AnyFrame>> distorted, bool scored,
+                  Backdrop backdrop) {
+  const auto admit = [&](const engine::AnyFrame& frame) {
+    if (!has_alpha(frame)) return engine_->admit(frame);
+    return engine_->admit(media::seen_over(std::get<Frame>(frame).picture, backdrop, form_.depth));
+  };
+  engine::Job job{.reference = admit(reference), .earlier = {}, .distorted = {}, .scored = scored};
   job.earlier = advance(earlier_.front(), job.reference, engine_->history());
   std::vector<std::vector<engine::AnyFrame>> pasts;
   for (size_t i = 0; i < videos_.size(); ++i) {
     if (!distorted[videos_[i]]) continue;
     job.videos.push_back(videos_[i]);
-    job.distorted.push_back(engine_->admit(*distorted[videos_[i]]));
+    job.distorted.push_back(admit(*distorted[videos_[i]]));
     pasts.push_back(advance(earlier_[1 + i], job.distorted.back(), engine_->distorted_history()));
   }
   for (int back = 0; back < engine_->distorted_history(); ++back) {
     for (const std::vector<engine::AnyFrame>& past : pasts) job.earlier_distorted.push_back(past[back]);
   }
-  pending_.push_back({job.videos, scored});
+  pending_.push_back({job.videos, scored, backdrop});
   engine_->submit(std::move(job));
 }
 
 void View::collect(std::span<const kernels::Sums> sums) {
-  const auto [videos, scored] = std::move(pending_.front());
+  const auto [videos, scored, backdrop] = std::move(pending_.front());
   pending_.pop_front();
   for (Use& use : uses_) {
     const size_t place = std::ranges::lower_bound(videos, use.video) - videos.begin();
@@ -77,8 +94,15 @@ void View::collect(std::span<const kernels::Sums> sums) {
     const size_t words = use.kernel->row_words(form_);
     const std::span<const uint64_t> all = sums[use.pass];
     const std::span<const uint64_t> row = all.subspan(all.size() > words ? place * words : 0, words);
-    if (!use.every_frame && scored) use.held.assign(row.begin(), row.end());
-    use.sink(use.every_frame ? row : use.held);
+    if (use.every_frame && backdrop == Backdrop::kMid) {
+      use.sink(row);
+      continue;
+    }
+    if (use.every_frame || scored) {
+      if (backdrop != Backdrop::kLight) use.held.clear();
+      use.held.insert(use.held.end(), row.begin(), row.end());
+    }
+    if (backdrop != Backdrop::kDark) use.sink(use.held);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/engine.h"
+#include "media/stills/alpha.h"
 #include "plan/placer.h"
 
 namespace isobit::score {
@@ -19,10 +20,12 @@ class View {
   // Takes one video's row of one kernel's sums, frame after frame.
   using Sink = std::function<void(std::span<const uint64_t>)>;
 
-  explicit View(const Format& form) : form_(form) {}
+  // The second is as in kernels::Needs.
+  View(const Format& form, bool two_backdrops) : form_(form), two_backdrops_(two_backdrops) {}
   View(const View&) = delete;
 
   const Format& form() const { return form_; }
+  bool two_backdrops() const { return two_backdrops_; }
   // Before place(), in the order of the videos. The kernel must outlive the view.
   void add_kernel(const kernels::Kernel& kernel, bool every_frame, int video, Sink sink);
   // The work, for the placer. `pairs` has the formats that each of the run's videos comes in.
@@ -47,17 +50,22 @@ class View {
     int video;
     Sink sink;
     size_t pass = 0;
-    std::vector<uint64_t>
-        held{};  // The last scored frame's sums, which stand in for those that were skipped.
+    // The last scored frame's sums, which stand in for those that were skipped.
+    std::vector<uint64_t> held{};
   };
+  using Backdrop = media::Backdrop;
   struct Pending {
     std::vector<int> videos;
     bool scored;
+    Backdrop backdrop;
   };
 
+  void submit(const engine::AnyFrame& reference, std::span<const std::optional<engine::AnyFrame>> distorted,
+              bool scored, Backdrop backdrop);
   void collect(std::span<const kernels::Sums> sums);
 
   Format form_;
+  bool two_backdrops_;
   std::vector<int> videos_;
   std::vector<Use> uses_;
   std::vector<engine::Pass> passes_;

@@ -188,11 +188,6 @@ class Stills(ConformingTest):
         self.assertIn("reference converted from RGB to BT.601 Y'CbCr", result["conversions"])
         self.assert_warns(result)
 
-    def test_alpha_warns_unless_it_is_opaque(self):
-        for alpha, warnings in [(1, []), (0.5, ["the reference is not opaque", "it is not opaque"])]:
-            still = self.ffmpeg(f"-f lavfi -i color=red@{alpha:.1f}:64x48,format=rgba -frames 1", "a.png")
-            self.assert_warns(self.result(still, still), *warnings)
-
 
 class Decoding(ConformingTest):
     def test_allow_damage_scores_what_there_is_and_counts(self):

@@ -27,6 +27,9 @@ isobit_shared_test(conformance.deliveries python3 ${ISOBIT_SHARED}/tools/check
 isobit_shared_test(conformance.colour python3 ${ISOBIT_SHARED}/tools/check ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit
                    ${ISOBIT_SHARED}/deliveries --only colour/* --fabric cpu,emulator)
 
+isobit_shared_test(conformance.stills python3 ${ISOBIT_SHARED}/tools/check ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit
+                   ${ISOBIT_SHARED}/deliveries --only stills/* --fabric cpu,emulator)
+
 # A few clips that cover every metric, since lavapipe takes seconds to compile a program.
 set(few_clips --only v0/akiyo* --only v0/seeking-144x96 --only v1/src01* --only metrics/src01*
               --only float/src01* --only ssimulacra2/bikes_61*)

@@ -35,6 +35,18 @@ class Files(VideoTest):
         self.assertEqual(pickle.loads(pickle.dumps(report.results[0])).pooled, report.pooled)
         self.assertIn("dis.y4m", repr(report))
 
+    def test_folders_of_stills(self):
+        folders = [Path(self.pair[0]).with_name(name) for name in ("ref", "dis")]
+        for level, folder in enumerate(folders):
+            folder.mkdir()
+            for width in (20, 30):
+                (folder / f"{width}.pgm").write_bytes(b"P5 %d 10 255\n" % width + bytes([level] * 10 * width))
+        report = isobit.score(*folders, metric="psnr")
+        paths = [str(folder / "30.pgm") for folder in folders]
+        self.assertEqual(report.stills[1], isobit.Still(*paths, 30, 10, 313, ()))
+        self.assertEqual(report.per_frame["bits_per_pixel"].tolist(), [8 * 213 / 200, 8 * 313 / 300])
+        np.testing.assert_allclose(report.per_frame["psnr_y"], 20 * np.log10(255))
+
     def test_keywords_are_the_commands_flags(self):
         for keywords, flags in [
             ({"frames": range(1, 4), "threads": np.int64(1)}, "--frames=1:4"),

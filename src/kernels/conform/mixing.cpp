@@ -81,7 +81,8 @@ Mixing::Mix make_mix(const Format& from, const Format& to, int plane, Mixing::Fi
 
 template <class T>
 void append(std::vector<std::byte>& bytes, const std::vector<T>& values) {
-  std::ranges::copy(std::as_bytes(std::span(values)), std::back_inserter(bytes));
+  const std::span<const std::byte> more = std::as_bytes(std::span(values));
+  bytes.insert(bytes.end(), more.begin(), more.end());
 }
 
 }  // namespace
@@ -109,12 +110,17 @@ Mixing::Axis::Axis(int input_count, int output_count, Placing placing, Filter fi
   const int reach = copies ? 1 : static_cast<int>(std::ceil(2 * radius));
   taps = round_up(std::min(reach, inputs), 2);
   weights.resize(first.size() * taps);
+  std::vector<double> exact(taps);
   for (int i = 0; i < outputs; ++i) {
     const double centre = (i + 0.5) * step - 0.5 + placing.shift;
     const int start = copies ? i : static_cast<int>(std::floor(centre - radius)) + 1;
     first[i] = std::clamp(start, 0, std::max(0, inputs - taps));
+    if (copies) {
+      weights[2 * i + std::min(i, inputs - 1) - first[i]] = 1 << kWeightBits;
+      continue;
+    }
     // The edge samples repeat.
-    std::vector<double> exact(taps);
+    std::ranges::fill(exact, 0);
     for (int at = start; at < start + reach; ++at)
       exact[std::clamp(at, 0, inputs - 1) - first[i]] += kernel((at - centre) / width);
     // Rounding the running total makes the weights sum to exactly one.

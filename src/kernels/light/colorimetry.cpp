@@ -47,12 +47,24 @@ std::optional<std::array<double, 6>> chromaticities(Colour::Primaries primaries)
   return std::nullopt;
 }
 
-// Bradford's adaptation, which ICC profiles use, from their white to that of video.
-Matrix3 d65_of_d50() {
+// The white of ICC profiles.
+constexpr Triple kD50 = {0.9642, 1, 0.8249};
+
+// Bradford's adaptation from one white to another, which ICC profiles use.
+Matrix3 adaptation(const Triple& white, const Triple& new_white) {
   const Matrix3 cones{{{{0.8951, 0.2664, -0.1614}, {-0.7502, 1.7135, 0.0367}, {0.0389, -0.0685, 1.0296}}}};
-  const Triple from = times(cones, {0.9642, 1, 0.8249});
-  const Triple to = times(cones, d65());
+  const Triple from = times(cones, white);
+  const Triple to = times(cones, new_white);
   return cones.inverse() * diagonal({to[0] / from[0], to[1] / from[1], to[2] / from[2]}) * cones;
+}
+
+Matrix3 xyz_of_rgb(const std::array<double, 6>& xy, const Triple& white) {
+  Matrix3 columns{};
+  for (size_t j = 0; j < 3; ++j) {
+    const Triple column = of_chromaticity(xy[2 * j], xy[2 * j + 1]);
+    for (int i = 0; i < 3; ++i) columns[i][j] = column[i];
+  }
+  return columns * diagonal(times(columns.inverse(), white));
 }
 
 }  // namespace
@@ -127,16 +139,20 @@ Matrix3 from_signals(Colour::Matrix matrix) {
 }
 
 Matrix3 to_xyz(const Colour& colour) {
-  if (colour.profile != nullptr) return d65_of_d50() * Matrix3{colour.profile->to_xyz};
+  if (colour.profile != nullptr) return adaptation(kD50, d65()) * Matrix3{colour.profile->to_xyz};
   // Primaries that are not known are only ever taken to themselves, for which any others serve.
   const std::array<double, 6> xy = chromaticities(colour.primaries).value_or(kBt709Chromaticities);
-  Matrix3 columns{};
-  for (size_t j = 0; j < 3; ++j) {
-    const Triple column = of_chromaticity(xy[2 * j], xy[2 * j + 1]);
-    for (int i = 0; i < 3; ++i) columns[i][j] = column[i];
-  }
-  const Matrix3 of_rgb = columns * diagonal(times(columns.inverse(), d65()));
+  const Matrix3 of_rgb = xyz_of_rgb(xy, d65());
   return colour.matrix == Colour::Matrix::kIctcp ? of_rgb * lms_of_bt2020().inverse() : of_rgb;
+}
+
+Matrix3 colorants(const std::array<double, 6>& xy, double white_x, double white_y) {
+  const Triple white = of_chromaticity(white_x, white_y);
+  return adaptation(white, kD50) * xyz_of_rgb(xy, white);
+}
+
+Matrix3 colorants(Colour::Primaries primaries) {
+  return adaptation(d65(), kD50) * to_xyz({.primaries = primaries});
 }
 
 }  // namespace isobit::kernels

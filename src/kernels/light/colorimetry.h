@@ -34,5 +34,8 @@ Matrix3 to_signals(Colour::Matrix matrix);
 Matrix3 from_signals(Colour::Matrix matrix);
 // From the light of those signals to XYZ under D65. Its middle row weighs luminance.
 Matrix3 to_xyz(const Colour& colour);
+// The same under D50, as IccProfile has it. `xy` has the chromaticities of red, green and blue.
+Matrix3 colorants(const std::array<double, 6>& xy, double white_x, double white_y);
+Matrix3 colorants(Colour::Primaries primaries);
 
 }  // namespace isobit::kernels

@@ -39,6 +39,13 @@ ISOBIT_GENERIC F srgb_to_linear(F t) {
   return select(t > 0.04045F, p * reciprocal(q), t * (1 / 12.92F));
 }
 
+template <class F>
+ISOBIT_GENERIC Triple<F> mixed(const Triple<F>& light, const std::array<float, 9>& by) {
+  return {(light[0] * by[0] + light[1] * by[1]) + light[2] * by[2],
+          (light[0] * by[3] + light[1] * by[4]) + light[2] * by[5],
+          (light[0] * by[6] + light[1] * by[7]) + light[2] * by[8]};
+}
+
 // Of a 2x2 cell, from the sums of its columns.
 template <class F>
 ISOBIT_GENERIC F mean_of_columns(F left, F right) {

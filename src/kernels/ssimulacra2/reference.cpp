@@ -46,7 +46,8 @@ Image linear_light(const Picture& picture, const Ssimulacra2::Decoding& decoding
               const auto light = [&](int plane) {
                 return srgb_to_linear(sample(plane, x, y) * decoding.luma_gain);
               };
-              return Triple<float>{light(0), light(1), light(2)};
+              const Triple<float> own = {light(0), light(1), light(2)};
+              return decoding.to_srgb ? mixed(own, *decoding.to_srgb) : own;
             }};
   }
   const FloatImage cb = full_chroma(picture, 1, decoding.neutral);

@@ -61,6 +61,7 @@ class Decoder {
           srgb_to_linear(Floats::load(out[c] + x) * by.luma_gain).store(out[c] + x);
         }
       }
+      for (int x = 0; by.to_srgb && x < width; x += kStep) store(mixed(load(out, x), *by.to_srgb), out, x);
       return;
     }
     read(0, y, by.black, out[0]);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/integer.h"
+#include "kernels/conform/conform.h"
 #include "kernels/light/colorimetry.h"
 
 namespace isobit::kernels {
@@ -32,7 +33,38 @@ constexpr auto kWeights = std::to_array<Ssimulacra2::Weights>({
     {0, 0, 0, 0.0005130064588990679, 0, 0.00010854057858411537},
 });
 
+std::optional<std::array<float, 9>> to_srgb(const Colour& colour) {
+  if (!colour.is_rgb() || colour.primaries == Colour::Primaries::kBt709) return std::nullopt;
+  const Matrix3 matrix = to_xyz({}).inverse() * to_xyz({.primaries = colour.primaries});
+  std::array<float, 9> entries{};
+  for (size_t i = 0; i < entries.size(); ++i) entries[i] = static_cast<float>(matrix[i / 3][i % 3]);
+  return entries;
+}
+
 }  // namespace
+
+// A still is seen as the RGB that a viewer decodes. Colours outside sRGB count, as they do in the original,
+// so where either has a profile or the primaries differ, both go to BT.2020's.
+Format Ssimulacra2::form(const Offer& offer) const {
+  Format format = offer.common;
+  const Colour& own = offer.reference.colour;
+  const bool still = own.is_rgb() || own.profile != nullptr || own.transfer == Colour::Transfer::kSrgb ||
+                     (offer.has_alpha && own.full_range);
+  if (!still || format.colour.is_hdr() || (matrix_ && !own.is_rgb())) return format;
+  format.chroma = Chroma::k444;
+  format.colour = {.matrix = Colour::Matrix::kRgb,
+                   .full_range = true,
+                   .primaries = format.colour.primaries,
+                   .heeds_siting = format.colour.heeds_siting};
+  if (own.profile != nullptr || offer.distorted.colour.profile != nullptr ||
+      offer.distorted.colour.primaries != own.primaries || !is_known(own.primaries)) {
+    format.colour.primaries = Colour::Primaries::kBt2020;
+  }
+  // What is worked out from light or from alpha lies between the codes.
+  if (offer.has_alpha || changes_light(offer.reference, format) || changes_light(offer.distorted, format))
+    format.depth = 16;
+  return format;
+}
 
 Ssimulacra2::Decoding Ssimulacra2::decoding(const Format& format) const {
   const bool full = format.colour.full_range || format.colour.is_rgb();
@@ -43,6 +75,7 @@ Ssimulacra2::Decoding Ssimulacra2::decoding(const Format& format) const {
   const double red_cr = 2 * (1 - red) / chroma_range;
   const double blue_cb = 2 * (1 - blue) / chroma_range;
   return {.still = format.colour.is_rgb() || (full && format.chroma == Chroma::k400),
+          .to_srgb = to_srgb(format.colour),
           .black = static_cast<float>(full ? 0 : 16 * level),
           .neutral = static_cast<float>(128 * level),
           .luma_gain = static_cast<float>(1 / luma_range),

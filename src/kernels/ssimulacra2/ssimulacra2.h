@@ -31,8 +31,10 @@ class Ssimulacra2 final : public Kernel {
 
   // How samples become linear light.
   struct Decoding {
-    // RGB and full-range grey are sRGB stills. The rest is video, with a power of 2.4.
+    // RGB and full-range grey have sRGB's curve. The rest is video, with a power of 2.4.
     bool still;
+    // For RGB of other primaries: by rows, from its light to sRGB's, which may then be negative.
+    std::optional<std::array<float, 9>> to_srgb;
     float black;
     float neutral;  // Of chroma.
     float luma_gain;
@@ -54,7 +56,8 @@ class Ssimulacra2 final : public Kernel {
   static double mean(std::span<const uint64_t> sums, const Format& format, int scale, int channel, int sum);
 
   std::string_view name() const override { return "ssimulacra2"; }
-  Needs needs() const override { return {.chroma = true, .min_size = 8}; }
+  Needs needs() const override { return {.chroma = true, .min_size = 8, .two_backdrops = true}; }
+  Format form(const Offer& offer) const override;
   std::optional<std::string> refusal(const Format& format) const override;
   size_t words(const Format& format) const override { return first_word(scales(format), 0); }
   void reference(const Inputs& inputs, Sums sums) const override;

@@ -68,7 +68,7 @@ class Frames {
  public:
   explicit Frames(const Format& format) : format_(format) {}
 
-  Cell still(const Place& at) const {
+  Cell still(const Place& at, const std::optional<std::array<float, 9>>& to_srgb) const {
     Cell cell;
     for (int i = 0; i < 4; ++i) {
       for (int c = 0; c < 3; ++c) {
@@ -76,6 +76,7 @@ class Frames {
                          ? srgb_to_linear(sample(c, at.column(i), at.row(i), black_) * gains_.luma_gain)
                          : cell[i][0];
       }
+      if (to_srgb) cell[i] = mixed(cell[i], *to_srgb);
     }
     return cell;
   }
@@ -152,10 +153,10 @@ class Frames {
   Gains gains_;
 };
 
-void record_first_scale(const Format& format, bool still) {
+void record_first_scale(const Format& format, const Ssimulacra2::Decoding& by) {
   const CellWriter writer;
   const Frames source(format);
-  writer.write([&](const Place& at) { return still ? source.still(at) : source.video(at); });
+  writer.write([&](const Place& at) { return by.still ? source.still(at, by.to_srgb) : source.video(at); });
 }
 
 void record_later_scale() {
@@ -338,9 +339,11 @@ class Side {
     constexpr int kThreads = kCellsAcross * kCellsDown;
     if (scale > 0) return cached_program("ssimulacra2_xyb", kThreads, record_later_scale);
     const Format& format = schedule_.format();
-    return cached_program(fmt::format("ssimulacra2_{}_chroma{}_bytes{}", decoding_.still ? "still" : "video",
+    std::string kind = decoding_.still ? "still" : "video";
+    if (decoding_.to_srgb) kind += fmt::format("_primaries{}", static_cast<int>(format.colour.primaries));
+    return cached_program(fmt::format("ssimulacra2_{}_chroma{}_bytes{}", kind,
                                       static_cast<int>(format.chroma), format.sample_bytes()),
-                          kThreads, [&] { record_first_scale(format, decoding_.still); });
+                          kThreads, [&] { record_first_scale(format, decoding_); });
   }
 
   Schedule& schedule_;

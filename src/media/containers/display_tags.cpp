@@ -31,16 +31,13 @@ DisplayTags clean_aperture(const Tree& tree, const Part& descriptions) {
   if (entries.empty()) return {};
   const Part& entry = entries.front();
   const Part aperture = tree.child({0, entry.start + kVisualFields, entry.end}, big_endian("clap"));
-  // Its width, its height, and its centre's two offsets.
   const auto fraction = [&](int64_t index) {
     const auto divisor = static_cast<double>(std::max<uint64_t>(tree.field(aperture, 8 * index + 4, 4), 1));
     return static_cast<int32_t>(tree.field(aperture, 8 * index, 4)) / divisor;
   };
   const auto width = static_cast<double>(tree.field(entry, 24, 2));
   const auto height = static_cast<double>(tree.field(entry, 26, 2));
-  return cropping(width, height, std::floor((width - fraction(0)) / 2 + fraction(2)),
-                  std::floor((height - fraction(1)) / 2 + fraction(3)), std::round(fraction(0)),
-                  std::round(fraction(1)));
+  return aperture_tags(width, height, {fraction(0), fraction(1), fraction(2), fraction(3)});
 }
 
 std::vector<DisplayTags> read_mp4(Input& input) {
@@ -103,6 +100,12 @@ std::vector<DisplayTags> read_matroska(Input& input) {
 }
 
 }  // namespace
+
+DisplayTags aperture_tags(double width, double height, const std::array<double, 4>& aperture) {
+  const auto [across, down, right, lower] = aperture;
+  return cropping(width, height, std::floor((width - across) / 2 + right),
+                  std::floor((height - down) / 2 + lower), std::round(across), std::round(down));
+}
 
 std::vector<DisplayTags> read_display_tags(Input& input) {
   const std::string head(input.peek(8));

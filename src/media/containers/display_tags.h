@@ -20,6 +20,9 @@ struct DisplayTags {
   std::optional<std::array<double, 4>> matrix;
 };
 
+// Of a clean aperture: its width, its height, and the two offsets of its centre.
+DisplayTags aperture_tags(double width, double height, const std::array<double, 4>& aperture);
+
 // Of each video track in turn; none for other formats. The input must be unread, and is left so.
 std::vector<DisplayTags> read_display_tags(Input& input);
 

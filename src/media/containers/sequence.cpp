@@ -45,39 +45,78 @@ struct Pattern {
   std::string after;
 };
 
+struct Numbered {
+  std::string path;
+  int64_t bytes;
+};
+
+// In the order of their numbers. A gap is damage.
+std::vector<Numbered> list_files(const fs::path& path, bool allow_damage, Damage& damage) {
+  const Pattern pattern = Pattern::parse(path.filename()).value_or(Pattern{});
+  std::map<uint32_t, int64_t> sizes;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path.parent_path() / ".", error)) {
+    const std::optional<uint32_t> number = pattern.number(entry.path().filename());
+    if (number && entry.is_regular_file(error)) sizes[*number] = static_cast<int64_t>(entry.file_size());
+  }
+  if (sizes.empty())
+    throw InputError("{}: cannot open: No such file, and no numbered files match it", path.string());
+  std::vector<Numbered> files;
+  uint32_t due = sizes.begin()->first;
+  for (const auto& [number, bytes] : sizes) {
+    if (number != due) {
+      const std::string cause =
+          fmt::format("damaged at frame {}: {} is missing", files.size(), pattern.name(due));
+      if (!allow_damage) throw InputError("{}: {}", path.string(), cause);
+      damage.add(cause);
+    }
+    files.push_back({path.parent_path() / pattern.name(number), bytes});
+    due = number + 1;
+  }
+  return files;
+}
+
 class SequenceSource final : public Source {
  public:
-  SequenceSource(const fs::path& path, Pattern pattern, OpenOptions options)
-      : path_(path), pattern_(std::move(pattern)), options_(std::move(options)) {
-    // A decoder's threads work on frames side by side, and each file has one.
+  SequenceSource(const std::string& path, OpenOptions options)
+      : options_(std::move(options)), files_(list_files(path, options_.allow_damage, damage_)) {
+    // A decoder's threads work on frames side by side, and each file has one frame.
     options_.pool = nullptr;
-    const int64_t bytes = list_files();
-    info_ = open(0)->info();
+    first_ = open(0);
+    info_ = first_->info();
     info_.frame_rate = 0;
-    info_.frames = std::ssize(numbers_);
-    info_.file_bytes = bytes;
+    info_.frames = std::ssize(files_);
+    info_.file_bytes = 0;
+    for (const Numbered& file : files_) info_.file_bytes += file.bytes;
   }
 
   const StreamInfo& info() const override { return info_; }
   const Damage& damage() const override { return damage_; }
-  void read_chroma() override { options_.chroma = true; }
+  void read_chroma() override {
+    options_.chroma = true;
+    if (first_) first_->read_chroma();
+  }
   void cancel() override { cancelled_ = true; }
 
   // Of every still's size, and of some stills' bytes.
   std::string fingerprint() const override {
     constexpr size_t kSampled = 64;
     std::string hashes;
-    for (size_t i = 0; i < numbers_.size(); ++i) {
-      hashes += fmt::format("{} ", sizes_.at(numbers_[i]));
-      if (i % ceil_div(numbers_.size(), kSampled) != 0) continue;
-      hashes += fingerprint_of(Input(path_of(i), options_.stop, false), kFingerprintBytes / kSampled);
+    for (size_t i = 0; i < files_.size(); ++i) {
+      hashes += fmt::format("{} ", files_[i].bytes);
+      if (i % ceil_div(files_.size(), kSampled) != 0) continue;
+      hashes += fingerprint_of(Input(files_[i].path, options_.stop, false), kFingerprintBytes / kSampled);
     }
     return sha256(hashes);
   }
 
+  std::optional<TimedFrame> preview() override {
+    return first_ && info_.still ? first_->preview() : std::nullopt;
+  }
+
   std::optional<Sketch> sketch() override {
-    if (options_.allow_damage || sketched_ == numbers_.size()) return std::nullopt;
-    return Sketch{std::nullopt, sizes_.at(numbers_[sketched_++])};
+    if (options_.allow_damage || sketched_ == files_.size()) return std::nullopt;
+    return Sketch{std::nullopt, files_[sketched_++].bytes};
   }
 
   int64_t skip(int64_t frames) override {
@@ -91,66 +130,50 @@ class SequenceSource final : public Source {
   }
 
   std::optional<TimedFrame> read(FramePool& pool) override try {
-    if (cancelled_ || next_ >= numbers_.size()) return std::nullopt;
-    const std::unique_ptr<Source> still = open(next_++);
+    if (cancelled_ || next_ >= files_.size()) return std::nullopt;
+    std::unique_ptr<Source> still = std::move(first_);
+    if (next_ > 0 || !still) still = open(next_);
+    ++next_;
     std::optional<TimedFrame> frame = still->read(pool);
     if (still->damage().count > 0)
-      damage_.add(fmt::format("{} is damaged", pattern_.name(numbers_[next_ - 1])));
+      damage_.add(fmt::format("{} is damaged", fs::path(files_[next_ - 1].path).filename().string()));
     if (!frame) return frame;
     frame->seconds.reset();
-    frame->bytes = sizes_.at(numbers_[next_ - 1]);
+    frame->bytes = files_[next_ - 1].bytes;
     return frame;
   } catch (const Cancelled&) {
     return std::nullopt;
   }
 
  private:
-  // Gives their total size.
-  int64_t list_files() {
-    int64_t bytes = 0;
-    std::error_code error;
-    for (const fs::directory_entry& entry : fs::directory_iterator(path_.parent_path() / ".", error)) {
-      const std::optional<uint32_t> number = pattern_.number(entry.path().filename());
-      if (!number || !entry.is_regular_file(error)) continue;
-      numbers_.push_back(*number);
-      bytes += sizes_[*number] = static_cast<int64_t>(entry.file_size());
-    }
-    if (numbers_.empty()) {
-      throw InputError("{}: cannot open: No such file, and no numbered files match it", path_.string());
-    }
-    std::ranges::sort(numbers_);
-    for (size_t i = 1; i < numbers_.size(); ++i) {
-      if (numbers_[i] == numbers_[i - 1] + 1) continue;
-      const std::string cause =
-          fmt::format("damaged at frame {}: {} is missing", i, pattern_.name(numbers_[i - 1] + 1));
-      if (!options_.allow_damage) throw InputError("{}: {}", path_.string(), cause);
-      damage_.add(cause);
-    }
-    return bytes;
-  }
+  std::unique_ptr<Source> open(size_t index) const { return open_source(files_[index].path, options_); }
 
-  fs::path path_of(size_t index) const { return path_.parent_path() / pattern_.name(numbers_[index]); }
-  std::unique_ptr<Source> open(size_t index) const { return open_source(path_of(index), options_); }
-
-  fs::path path_;
-  Pattern pattern_;
   OpenOptions options_;
-  std::vector<uint32_t> numbers_;
-  std::map<uint32_t, int64_t> sizes_;  // By number.
-  size_t sketched_ = 0;
-  StreamInfo info_;
   Damage damage_;
+  std::vector<Numbered> files_;
+  size_t sketched_ = 0;
+  std::unique_ptr<Source> first_;  // It has been opened, and so decoded, for info_.
+  StreamInfo info_;
   size_t next_ = 0;
   std::atomic<bool> cancelled_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> open_sequence(const std::string& path, const OpenOptions& options) {
+bool is_sequence(const std::string& path) {
   std::error_code ignored;
-  std::optional<Pattern> pattern = Pattern::parse(fs::path(path).filename());
-  if (!pattern || fs::exists(fs::symlink_status(path, ignored))) return nullptr;
-  return std::make_unique<SequenceSource>(path, std::move(*pattern), options);
+  return Pattern::parse(fs::path(path).filename()) && !fs::exists(fs::symlink_status(path, ignored));
+}
+
+std::vector<std::string> files_of_sequence(const std::string& path) {
+  Damage damage;
+  std::vector<std::string> paths;
+  std::ranges::transform(list_files(path, false, damage), std::back_inserter(paths), &Numbered::path);
+  return paths;
+}
+
+std::unique_ptr<Source> open_sequence(const std::string& path, const OpenOptions& options) {
+  return is_sequence(path) ? std::make_unique<SequenceSource>(path, options) : nullptr;
 }
 
 }  // namespace isobit::media

@@ -13,14 +13,6 @@
 namespace isobit::media {
 namespace {
 
-StoredPlanes planes_of(const AVFrame& decoded) {
-  StoredPlanes stored;
-  for (size_t plane = 0; plane < stored.size(); ++plane) {
-    stored[plane] = {reinterpret_cast<const std::byte*>(decoded.data[plane]), decoded.linesize[plane]};
-  }
-  return stored;
-}
-
 bool can_wrap(const AVFrame& decoded, const Format& format) {
   for (int plane = 0; plane < format.planes(); ++plane) {
     const uintptr_t alignment = reinterpret_cast<uintptr_t>(decoded.data[plane]) | decoded.linesize[plane];
@@ -107,11 +99,7 @@ class CompressedSource final : public InputSource {
   Format stored_format(const AVFrame& decoded) {
     check_size(*input_, decoded.width, decoded.height);
     if (decoded.format != pixel_format_) {
-      std::optional<Layout> layout = layout_of(decoded.format);
-      if (!layout) {
-        input_->fail("the pixel format {} is not supported: {}", name_of(decoded.format), kSupportedFormats);
-      }
-      layout_ = std::move(*layout);
+      layout_ = supported_layout(*input_, decoded.format);
       pixel_format_ = decoded.format;
     }
     Format format = layout_.format(decoded.width, decoded.height);
@@ -194,16 +182,20 @@ class CompressedSource final : public InputSource {
 
 }  // namespace
 
-std::unique_ptr<Source> open_compressed(std::unique_ptr<Input> input, const std::string& extension,
-                                        const OpenOptions& options) {
+void require_ffmpeg(const Input& input) {
   if (const std::string reason = why_no_ffmpeg(); !reason.empty()) {
     // The loader gives no number for its error, and two of its messages speak of mapping.
     if (reason.find(" map ") != std::string::npos) {
       throw MemoryError(fmt::format("{}: cannot load FFmpeg's libraries, probably for lack of memory: {}",
-                                    input->name(), reason.substr(0, reason.find(';'))));
+                                    input.name(), reason.substr(0, reason.find(';'))));
     }
-    input->fail("anything but Y4M and raw video needs FFmpeg's libraries: {}", reason);
+    input.fail("anything but Y4M and raw video needs FFmpeg's libraries: {}", reason);
   }
+}
+
+std::unique_ptr<Source> open_compressed(std::unique_ptr<Input> input, const std::string& extension,
+                                        const OpenOptions& options) {
+  require_ffmpeg(*input);
   return std::make_unique<CompressedSource>(std::move(input), extension, options);
 }
 

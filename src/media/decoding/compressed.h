@@ -10,6 +10,9 @@
 
 namespace isobit::media {
 
+// Fails the input if they cannot be loaded.
+void require_ffmpeg(const Input& input);
+
 // The extension, which may be empty, breaks ties between formats.
 std::unique_ptr<Source> open_compressed(std::unique_ptr<Input> input, const std::string& extension,
                                         const OpenOptions& options);

@@ -44,6 +44,17 @@ void refuse_wrapping_dnx(const Input& input, const AVCodecContext& codec, const 
       "white as black; score it on x86-64, or convert it there to a lossless codec");
 }
 
+void set_exact(AVCodecContext& codec, const Input& input) {
+  // Without UNALIGNED, how much is cropped on the left depends on the processor's vectors.
+  codec.flags |= AV_CODEC_FLAG_BITEXACT | AV_CODEC_FLAG_UNALIGNED;
+  // The older codecs leave the inverse transform open, and the default differs between processors.
+  codec.idct_algo = FF_IDCT_SIMPLE;
+  // These two pass over errors unless told to stop; others mark what they conceal. EXPLODE is not for
+  // all: it refuses H.264 that starts in an open GOP, and aborts FFmpeg 5.1's threaded MPEG-4 decoder.
+  const bool explode = codec.codec_id == AV_CODEC_ID_HEVC || codec.codec_id == AV_CODEC_ID_MJPEG;
+  codec.err_recognition = AV_EF_CRCCHECK | (explode && !input.allows_damage() ? AV_EF_EXPLODE : 0);
+}
+
 }  // namespace
 
 Owned<AVCodecContext> open_codec(Input& input, const AVStream& stream, const CodecOptions& options,
@@ -60,14 +71,7 @@ Owned<AVCodecContext> open_codec(Input& input, const AVStream& stream, const Cod
   codec->pkt_timebase = stream.time_base;
   // How damage is concealed depends on the timing of the threads.
   codec->thread_count = input.allows_damage() ? 1 : std::min(options.threads, kMaxDecoderThreads);
-  // Without UNALIGNED, how much is cropped on the left depends on the processor's vectors.
-  codec->flags |= AV_CODEC_FLAG_BITEXACT | AV_CODEC_FLAG_UNALIGNED;
-  // The older codecs leave the inverse transform open, and the default differs between processors.
-  codec->idct_algo = FF_IDCT_SIMPLE;
-  // These two pass over errors unless told to stop; others mark what they conceal. EXPLODE is not for
-  // all: it refuses H.264 that starts in an open GOP, and aborts FFmpeg 5.1's threaded MPEG-4 decoder.
-  const bool explode = parameters.codec_id == AV_CODEC_ID_HEVC || parameters.codec_id == AV_CODEC_ID_MJPEG;
-  codec->err_recognition = AV_EF_CRCCHECK | (explode && !input.allows_damage() ? AV_EF_EXPLODE : 0);
+  set_exact(*codec, input);
   watch.attach(*codec, parameters);
   if (session != nullptr) {
     // Each further thread would take one of NVDEC's 32 surfaces, and only parse headers.
@@ -87,6 +91,18 @@ Owned<AVCodecContext> open_codec(Input& input, const AVStream& stream, const Cod
                         ": cannot start its decoder: out of memory, or at the limit of threads");
     input.fail("cannot be decoded as {}: {}", name, log.cause(code));
   }
+  return codec;
+}
+
+Owned<AVCodecContext> open_picture_codec(const Input& input, AVCodecID id) {
+  const AVCodec* decoder = av().avcodec_find_decoder(id);
+  if (decoder == nullptr) {
+    input.fail("reading it needs an FFmpeg with a decoder for {}, and this machine's has none",
+               av().avcodec_get_name(id));
+  }
+  Owned<AVCodecContext> codec = own(av().avcodec_alloc_context3(decoder));
+  set_exact(*codec, input);
+  if (av().avcodec_open2(codec.get(), decoder, nullptr) < 0) throw std::bad_alloc();
   return codec;
 }
 

@@ -22,6 +22,8 @@ struct CodecOptions {
 // A decoder in bit-exact mode. The watch and the session, which may be null, must outlive it.
 Owned<AVCodecContext> open_codec(Input& input, const AVStream& stream, const CodecOptions& options,
                                  HardwareSession* session, DamageWatch& watch);
+// The same for one still, on the calling thread.
+Owned<AVCodecContext> open_picture_codec(const Input& input, AVCodecID id);
 
 bool is_interlaced(const AVFrame& frame);
 bool is_concealed(const AVFrame& frame);

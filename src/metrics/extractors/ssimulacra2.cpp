@@ -1,6 +1,7 @@
 // SSIMULACRA 2.1's score, from the norms of its error maps.
 #include "kernels/ssimulacra2/ssimulacra2.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -35,21 +36,14 @@ double score_of(double error) {
 
 class Ssimulacra2Tally final : public Tally {
  public:
-  Ssimulacra2Tally(const Instance& instance, const Format& format, const Ssimulacra2& /*kernel*/)
-      : Tally(instance), format_(format) {}
+  Ssimulacra2Tally(const Instance& instance, const Format& format, const Ssimulacra2& kernel)
+      : Tally(instance), format_(format), words_(kernel.words(format)) {}
 
+  // Of the scores over two backdrops, the lower counts.
   void add(std::span<const uint64_t> sums) override {
-    double error = 0;
-    for (int channel = 0; channel < Ssimulacra2::kChannels; ++channel) {
-      for (int scale = 0; scale < Ssimulacra2::scales(format_); ++scale) {
-        for (int sum = 0; sum < Ssimulacra2::kSums; ++sum) {
-          const double mean = Ssimulacra2::mean(sums, format_, scale, channel, sum);
-          const double norm = sum < Ssimulacra2::kFourthPowers ? mean : std::sqrt(std::sqrt(mean));
-          error += Ssimulacra2::weights(format_, scale, channel)[sum] * norm;
-        }
-      }
-    }
-    put(0, score_of(error));
+    double score = score_of(error_of(sums));
+    if (sums.size() > words_) score = std::min(score, score_of(error_of(sums.subspan(words_))));
+    put(0, score);
   }
 
   std::vector<std::string> warnings() const override {
@@ -60,7 +54,22 @@ class Ssimulacra2Tally final : public Tally {
   }
 
  private:
+  double error_of(std::span<const uint64_t> sums) const {
+    double error = 0;
+    for (int channel = 0; channel < Ssimulacra2::kChannels; ++channel) {
+      for (int scale = 0; scale < Ssimulacra2::scales(format_); ++scale) {
+        for (int sum = 0; sum < Ssimulacra2::kSums; ++sum) {
+          const double mean = Ssimulacra2::mean(sums, format_, scale, channel, sum);
+          const double norm = sum < Ssimulacra2::kFourthPowers ? mean : std::sqrt(std::sqrt(mean));
+          error += Ssimulacra2::weights(format_, scale, channel)[sum] * norm;
+        }
+      }
+    }
+    return error;
+  }
+
   Format format_;
+  size_t words_;
 };
 
 std::vector<Binding> bind(std::span<const Instance> instances) {
