@@ -142,11 +142,8 @@ std::array<std::vector<ColourTags>, 3> guesses(const ColourSide& open, const Col
       matrices.push_back({.matrix = Matrix::kBt2020});
     std::erase(matrices, ColourTags{.matrix = theirs.matrix});
   }
-  if (theirs.is_hdr()) {
-    if (!open.known.transfer)
-      lights.push_back({.transfer = theirs.transfer == Transfer::kPq ? Transfer::kHlg : Transfer::kPq});
-    return lists;
-  }
+  // HLG is not guessed against PQ, since a tone-mapped picture would pass for it.
+  if (theirs.is_hdr()) return lists;
   ColourTags usual;
   const bool has_profile = theirs.profile != nullptr;
   if (!open.known.transfer && (theirs.transfer != Transfer::kSdr || has_profile))

@@ -99,38 +99,73 @@ struct Residue {
   }
 };
 
+// How far apart two miniatures are. Each member is a sum of squares over their cells.
+struct Mismatch {
+  explicit Mismatch(const std::pair<Frame, Frame>& pair)
+      : total(Residue(pair.first.picture, pair.second.picture, 0).error) {
+    const Format& format = pair.first.picture.format;
+    cells = int64_t{format.width} * format.height;
+    const auto about_mean = [&](const auto& value) {
+      int64_t sum = 0;
+      int64_t squares = 0;
+      for (int y = 0; y < format.height; ++y) {
+        for (int x = 0; x < format.width; ++x) {
+          const int64_t own = value(x, y);
+          sum += own;
+          squares += own * own;
+        }
+      }
+      return squares - sum * sum / cells;
+    };
+    const auto reference = [&](int x, int y) { return pair.first.picture.sample(0, x, y); };
+    contrast = about_mean(reference);
+    luma = about_mean([&](int x, int y) { return pair.second.picture.sample(0, x, y) - reference(x, y); });
+  }
+
+  // 1 if it is clearly less than the other, 2 if beyond doubt, and otherwise 0.
+  int lead_over(const Mismatch& other) const {
+    // Rounding can explain a quarter of a code in every cell.
+    const int64_t slack = cells * kCode * kCode / 16;
+    const int by_total = 4 * total + slack <= other.total ? 2 : 2 * total + slack <= other.total ? 1 : 0;
+    // Beside a poor encode's errors a wrong matrix is small, but it alone makes luma's error follow the
+    // chroma. On unconverted encodes of real video, down to x264's CRF 51, luma gained 3% at most and the
+    // total 2%.
+    const int64_t gain = other.luma - luma;
+    const bool shows = 16 * luma <= contrast && 10 * total <= 9 * other.total && 12 * gain >= luma &&
+                       gain * cells >= 100 * luma && 4 * gain >= slack;
+    return std::max(by_total, !shows ? 0 : 2 * gain >= luma ? 2 : 1);
+  }
+
+  int64_t total;  // Of the differences in all planes.
+  int64_t cells = 0;
+  int64_t contrast = 0;  // Of the reference's luma about its mean.
+  int64_t luma = 0;      // Of luma's differences about their mean.
+};
+
 }  // namespace
 
-// Each sample gives the reading that it favours one vote, or two if it leaves no doubt.
+// Each sample gives the reading that it favours as many votes as that has a lead.
 size_t best_colours(std::span<const ColourReading> readings, const ColourSamples& samples) {
   constexpr int kDecisiveLead = 2;
   std::vector<int> votes(readings.size());
   for (size_t index = 0; readings.size() > 1; ++index) {
     const std::optional<std::pair<Frame, Frame>> sample = samples(index);
     if (!sample) break;
-    std::vector<int64_t> errors;
-    int64_t slack = 0;  // A quarter of a code in every cell, which rounding can explain.
-    for (const ColourReading& reading : readings) {
-      const auto [reference, distorted] = miniatures(*sample, reading);
-      errors.push_back(Residue(reference.picture, distorted.picture, 0).error);
-      slack = kCode * kCode / 16 * reference.picture.format.width * reference.picture.format.height;
-    }
-    const auto beats = [&](size_t one, int64_t other, int times) {
-      return times * errors[one] + slack <= other;
-    };
+    std::vector<Mismatch> found;
     size_t best = 0;
-    for (size_t i = 1; i < errors.size(); ++i) {
-      if (beats(i, errors[best], 2)) best = i;
+    for (const ColourReading& reading : readings) {
+      found.emplace_back(miniatures(*sample, reading));
+      if (found.back().lead_over(found[best]) > 0) best = found.size() - 1;
     }
-    // A grey picture tells no matrix from another, and must not settle the question.
-    for (const int times : {2, 4}) {
-      const auto beaten =
-          std::ranges::count_if(errors, [&](int64_t other) { return beats(best, other, times); });
-      if (best != 0 ? beats(best, errors[0], times) : 2 * beaten >= std::ssize(errors) - 1) ++votes[best];
-    }
-    const auto trailing =
-        std::ranges::count_if(votes, [&](int other) { return other + kDecisiveLead <= votes[best]; });
-    if (trailing == std::ssize(votes) - 1) break;
+    // The first reading needs a lead over half of the others: a grey picture tells no matrix from another,
+    // and must not settle the question.
+    std::vector<int> leads(found.size());
+    std::ranges::transform(found, leads.begin(),
+                           [&](const Mismatch& other) { return found[best].lead_over(other); });
+    if (best == 0) std::ranges::sort(leads);
+    votes[best] += leads[best == 0 ? (leads.size() + 1) / 2 : 0];
+    const auto trails = [&](int other) { return other + kDecisiveLead <= votes[best]; };
+    if (std::ranges::count_if(votes, trails) == std::ssize(votes) - 1) break;
   }
   return std::ranges::max_element(votes) - votes.begin();
 }
@@ -162,11 +197,12 @@ size_t best_siting(std::span<const ColourReading> readings, const ColourSamples&
 }
 
 // An encoder's errors average out among the cells of one brightness, and another curve's do not. Between
-// unrelated pictures, brightness explains about half of the error.
+// unrelated pictures, brightness explains about half of the error. It explained at most 0.26 in starved
+// encodes of real HDR video, and at least 0.69 after tone mapping.
 bool has_other_curve(const ColourReading& reading, const ColourSamples& samples) {
   constexpr int kBinBits = 11;
   constexpr int kTellingBins = 6;
-  constexpr int64_t kLeastBias = 4 * kCode;
+  constexpr int64_t kLeastBias = 3 * kCode / 2;
   for (size_t index = 0;; ++index) {
     const std::optional<std::pair<Frame, Frame>> sample = samples(index);
     if (!sample) return false;
@@ -188,9 +224,10 @@ bool has_other_curve(const ColourReading& reading, const ColourSamples& samples)
     for (size_t bin = 0; bin < counts.size(); ++bin)
       explained += sums[bin] * sums[bin] / std::max<int64_t>(counts[bin], 1);
     const bool is_biased = explained >= kLeastBias * kLeastBias * format.width * format.height;
-    if (is_biased && 4 * explained > 3 * error) return true;
-    if (!is_biased && std::ranges::count_if(counts, [](int64_t count) { return count > 0; }) >= kTellingBins)
-      return false;
+    if (is_biased && 8 * explained > 5 * error) return true;
+    const bool is_telling =
+        std::ranges::count_if(counts, [](int64_t count) { return count > 0; }) >= kTellingBins;
+    if (is_telling && (!is_biased || 3 * explained < error)) return false;
   }
 }
 

@@ -149,6 +149,32 @@ TEST_F(Scoring, AScorerRefusesWhatItCannotHonour) {
               HasSubstr("no frame"));
 }
 
+TEST_F(Scoring, ATagIsConvertedOnlyWhereBothFramesStateIt) {
+  const auto steps = [&](uint32_t isobit_format::*tag, uint32_t of_reference, uint32_t of_distorted) {
+    const auto tagged = [&](StoredFrame& frame, uint32_t value) {
+      frame.format.*tag = value;
+      return on_host(frame);
+    };
+    StoredFrame reference = clip_.reference[0];
+    StoredFrame distorted = clip_.distorted[0];
+    api::Scorer scorer({}, on_cpu(), scorer_desc(kFormat));
+    scorer.submit(tagged(reference, of_reference), tagged(distorted, of_distorted));
+    const api::Report report = scorer.finish();
+    const auto listed = api::strings(report.result(0).conversions);
+    return std::vector<std::string>(listed.begin(), listed.end());
+  };
+  EXPECT_THAT(steps(&isobit_format::matrix, ISOBIT_MATRIX_BT2020, ISOBIT_MATRIX_BT601),
+              ElementsAre("converted from BT.601 Y'CbCr to BT.2020 Y'CbCr"));
+  EXPECT_THAT(steps(&isobit_format::primaries, ISOBIT_PRIMARIES_BT709, ISOBIT_PRIMARIES_P3),
+              ElementsAre("converted from P3 primaries to BT.709 primaries"));
+  EXPECT_THAT(steps(&isobit_format::transfer, ISOBIT_TRANSFER_PQ, ISOBIT_TRANSFER_HLG),
+              ElementsAre("converted from HLG to PQ"));
+  EXPECT_THAT(steps(&isobit_format::matrix, ISOBIT_MATRIX_UNSTATED, ISOBIT_MATRIX_BT601), ElementsAre());
+  EXPECT_THAT(steps(&isobit_format::matrix, ISOBIT_MATRIX_BT601, ISOBIT_MATRIX_UNSTATED), ElementsAre());
+  EXPECT_THAT(failure_of([&] { steps(&isobit_format::transfer, ISOBIT_TRANSFER_PQ, ISOBIT_TRANSFER_SDR); }),
+              HasSubstr("HDR cannot be compared with SDR"));
+}
+
 TEST_F(Scoring, AReportGivesItsScoresInEveryForm) {
   api::Options options = on_cpu();
   options.set("fail_under", "psnr_y.min=60");

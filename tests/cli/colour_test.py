@@ -81,12 +81,9 @@ class Tagged(ColourTest):
         self.assert_matches(self.result(grey, pq), 55, "converted from PQ to HLG")
         self.assert_matches(self.result(pq, grey), 55, "converted from HLG to PQ")
         untagged = self.made("pq.y4m", codec="", source=pq)
-        self.assert_matches(
-            self.result(untagged, grey),
-            55,
-            "reference taken as PQ, as the pictures show",
-            "converted from HLG to PQ",
-        )
+        self.assert_not_scored(["--reference-transfer"], untagged, grey)
+        stated = self.result(untagged, grey, "--reference-transfer", "pq")
+        self.assert_matches(stated, 55, "converted from HLG to PQ")
 
     def test_hdr_against_sdr_is_refused(self):
         sdr, hdr = self.made("sdr.mp4", tags=BT709), self.made("hdr.mp4", tags=PQ)
@@ -138,10 +135,18 @@ class Chosen(ColourTest):
                 self.assertEqual(result["conversions"], [])
 
     def test_an_untagged_master_meets_a_converted_rung(self):
-        rung = self.made("601.mp4", TO_601, BT601, LOSSY)
-        result = self.result("a.y4m", rung)
-        self.assert_same_scores(result, self.result(self.made("709.mp4", tags=BT709), rung))
-        self.assertEqual(result["conversions"][0], "reference taken as BT.709 Y'CbCr, as the pictures show")
+        tagged = self.made("709.mp4", tags=BT709)
+        for crf in (20, 42):
+            rung = self.made("601.mp4", TO_601, BT601, f"-c:v libx264 -crf {crf}")
+            result = self.result("a.y4m", rung)
+            self.assert_same_scores(result, self.result(tagged, rung))
+            self.assertEqual(
+                result["conversions"][0], "reference taken as BT.709 Y'CbCr, as the pictures show"
+            )
+
+    def test_unrelated_pictures_choose_nothing(self):
+        other = self.made("other.mp4", "vflip,hflip", f"{BT601} -color_range pc")
+        self.assertEqual(self.result("a.y4m", other)["conversions"], ["converted from full to limited range"])
 
     def test_rgb_meets_either_matrix(self):
         rgb = self.made("rgb.mkv", "format=gbrp", codec="-c:v ffv1")

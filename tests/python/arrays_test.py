@@ -87,6 +87,21 @@ class Arrays(VideoTest):
             for videos in (planar, packed):
                 self.assertEqual(digest(*(Video(v, layout="rgb") for v in videos), metric=metric), expected)
 
+    def test_tags_give_the_scores_of_files_whose_tags_are_stated(self):
+        reference = Video(self.reference, matrix="bt709", primaries="bt709", transfer="sdr")
+        distorted = Video(self.distorted, matrix="bt601", primaries="p3", transfer="gamma22")
+        paths = [self.folder / name for name in ("tagged-reference.yuv", "tagged-distorted.yuv")]
+        for path, planes in zip(paths, (self.reference, self.distorted), strict=True):
+            path.write_bytes(b"".join(p.tobytes() for frame in zip(*planes, strict=True) for p in frame))
+        tags = {
+            f"{side}_{tag}": getattr(video, tag)
+            for side, video in (("reference", reference), ("distorted", distorted))
+            for tag in ("matrix", "primaries", "transfer")
+        }
+        height, width = self.reference[0].shape[1:]
+        self.assertEqual(digest(reference, distorted), digest(*paths, width=width, height=height, **tags))
+        self.assertNotEqual(digest(reference, distorted), digest(self.reference, self.distorted))
+
     def test_an_iterator_may_reuse_its_buffer(self):
         def reusing(luma):
             buffer = np.empty_like(luma[0])
