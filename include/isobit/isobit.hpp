@@ -95,6 +95,7 @@ class Options : public detail::Handle<isobit_options, isobit_options_release> {
   struct Callbacks {
     std::function<void(const std::string&)> notice;
     std::function<bool(int64_t frames, int64_t expected)> progress;  // False cancels.
+    std::function<void(const isobit_row&)> row;
   };
 
   Options() : Handle(detail::get<isobit_options*>(isobit_options_create)) {}
@@ -118,6 +119,10 @@ class Options : public detail::Handle<isobit_options, isobit_options_release> {
     callbacks_.progress = std::move(progress);
     return *this;
   }
+  Options& on_row(std::function<void(const isobit_row&)> row) {
+    callbacks_.row = std::move(row);
+    return *this;
+  }
   const Callbacks& callbacks() const { return callbacks_; }
 
  private:
@@ -130,6 +135,7 @@ namespace detail {
 struct BoundOptions {
   explicit BoundOptions(const Options& source)
       : options(get<isobit_options*>(isobit_options_copy, source.get())), callbacks(source.callbacks()) {
+    if (callbacks.row) check(isobit_options_on_row(options.get(), row, this));
     if (!callbacks.notice && !callbacks.progress) return;
     check(isobit_options_on_notice(options.get(), notice, this));
     check(isobit_options_on_progress(options.get(), progress, this));
@@ -149,6 +155,17 @@ struct BoundOptions {
     auto& self = *static_cast<BoundOptions*>(user);
     try {
       if (!self.thrown && (!self.callbacks.progress || self.callbacks.progress(frames, expected))) return 0;
+    } catch (...) {
+      self.thrown = std::current_exception();
+    }
+    return 1;
+  }
+
+  static int row(void* user, const isobit_row* row) {
+    auto& self = *static_cast<BoundOptions*>(user);
+    try {
+      self.callbacks.row(*row);
+      return 0;
     } catch (...) {
       self.thrown = std::current_exception();
     }

@@ -2,6 +2,7 @@
 #ifndef ISOBIT_OPTIONS_H
 #define ISOBIT_OPTIONS_H
 
+#include "isobit/report.h"
 #include "isobit/status.h"
 
 /* Any number of threads may read it while none changes it. Those who take it make their own copy, and take
@@ -25,11 +26,28 @@ typedef void (*isobit_notice_fn)(void* user, const char* text);
  */
 typedef int (*isobit_progress_fn)(void* user, int64_t frames, int64_t expected);
 
+/* The scores of one frame of one distorted video. All that it points to lasts for the callback. */
+typedef struct isobit_row {
+  uint32_t size;
+  uint32_t video;
+  const char* path;
+  int64_t frame;         /* Of the reference. */
+  double seconds;        /* From the reference's first frame. NaN if the reference has no clock. */
+  isobit_strings series; /* Those of all the videos, so they are the same in every row of a run. */
+  const double* values;  /* One for each series. NaN where this video lacks the series. */
+} isobit_row;
+
+/* Gets each row of isobit_score_files(), on its thread, as soon as the values are final. A video's frames
+ * come in order, between those of the others. A video that fails later keeps the rows that it has given. Any
+ * result but 0 cancels the run. */
+typedef int (*isobit_row_fn)(void* user, const isobit_row* row);
+
 /* `user` must outlive the runs and scorers that take these options. NULL removes the callback. */
 ISOBIT_API isobit_status isobit_options_on_notice(isobit_options* options, isobit_notice_fn notice,
                                                   void* user);
 ISOBIT_API isobit_status isobit_options_on_progress(isobit_options* options, isobit_progress_fn progress,
                                                     void* user);
+ISOBIT_API isobit_status isobit_options_on_row(isobit_options* options, isobit_row_fn row, void* user);
 
 enum { ISOBIT_OPTION_VALUE = 0, ISOBIT_OPTION_FLAG = 1, ISOBIT_OPTION_LIST = 2 };
 

@@ -21,6 +21,7 @@ from isobit._errors import (
 from isobit._merge import count_frames, merge
 from isobit._package import Outcome, create_key, pack, unpack, verify
 from isobit._report import Event, Report, Result, Still
+from isobit._rows import Row
 from isobit._score import score
 from isobit._video import Video
 
@@ -36,6 +37,7 @@ __all__ = [
     "Outcome",
     "Report",
     "Result",
+    "Row",
     "ScoreWarning",
     "Still",
     "UnsupportedError",

@@ -70,13 +70,17 @@ def warn(lines: Iterable[str], category: type[Warning] = Notice) -> None:
         warnings.warn(printable(line), category, stacklevel=level)
 
 
-def wait_for(job: _native.Job[Made], progress: Progress | None) -> Made:
-    """An exception from a signal's handler, or from `progress`, stops the job."""
+def wait_for(
+    job: _native.Job[Made], progress: Progress | None, poll: Callable[[], None] | None = None
+) -> Made:
+    """An exception from a signal's handler, or from either function, stops the job."""
     try:
         done, told = False, (0, 0)
         while not done:
             done = job.wait(PROGRESS_SECONDS)
             warn(job.notices())
+            if poll is not None:
+                poll()
             if progress is not None and (now := job.progress()) != told:
                 told = now
                 progress(*now)

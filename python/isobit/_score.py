@@ -1,16 +1,31 @@
 """score()."""
 
+import os
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from isobit import _native
-from isobit._calls import FilePath, Option, Progress, encode, is_path, settings_of, wait_for
+from isobit._calls import FilePath, Option, Progress, Settings, encode, is_path, settings_of, wait_for
 from isobit._errors import UsageError
 from isobit._frames import score_frames
 from isobit._report import Report, deliver
+from isobit._rows import RowSink, new_rows
 from isobit._video import Frames, Video
 
 Input: TypeAlias = FilePath | Frames | Video
+
+
+def _score_files(
+    settings: Settings, source: bytes, encodes: list[bytes], progress: Progress | None, on_row: RowSink | None
+) -> Report:
+    job = _native.score_files(settings, source, encodes, on_row is not None)
+
+    def give_rows() -> None:
+        if on_row is not None:
+            for row in new_rows(job, [os.fsdecode(path) for path in encodes]):
+                on_row(row)
+
+    return deliver(wait_for(job, progress, give_rows))
 
 
 def score(
@@ -21,6 +36,7 @@ def score(
     bit_depth: int | None = None,
     frame_rate: float | None = None,
     progress: Progress | None = None,
+    on_row: RowSink | None = None,
     **options: Option,
 ) -> Report:
     """Scores distorted videos against their reference, by default with VMAF and PSNR.
@@ -34,6 +50,7 @@ def score(
         bit_depth: Of raw files, and of arrays that are not in a `Video`.
         frame_rate: Of arrays, for the model that "v1" chooses.
         progress: Gets the frames so far and the frames expected, or 0. An exception from it stops the run.
+        on_row: Gets a `Row` for each frame of each file, soon after its scores are final. It too can raise.
         options: The other flags of `isobit score`, such as `fabric="cpu"` or `frames=range(100)`.
 
     Raises:
@@ -53,9 +70,12 @@ def score(
         if frame_rate is not None:
             raise UsageError("frame_rate is for arrays; a file states its own")
         source, *encodes = map(encode, inputs)
-        job = _native.score_files(settings_of({**options, "bit_depth": bit_depth}), source, encodes)
-        return deliver(wait_for(job, progress))
+        return _score_files(
+            settings_of({**options, "bit_depth": bit_depth}), source, encodes, progress, on_row
+        )
     if any(map(is_path, inputs)):
         raise UsageError("give paths or arrays, not both")
+    if on_row is not None:
+        raise UsageError("on_row is for files; for arrays, read the report's per_frame")
     videos = [video if isinstance(video, Video) else Video(video, bit_depth=bit_depth) for video in inputs]
     return deliver(score_frames(videos, settings_of(options), frame_rate or 0, progress))

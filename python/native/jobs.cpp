@@ -5,6 +5,7 @@
 #include <future>
 #include <thread>
 
+#include <nanobind/stl/tuple.h>
 #include <isobit/package.hpp>
 
 #include "news.h"
@@ -49,12 +50,14 @@ class Job {
   std::thread thread_;
 };
 
-Job score_files(const Settings& settings, const nb::bytes& reference,
-                const std::vector<nb::bytes>& distorted) {
+Job score_files(const Settings& settings, const nb::bytes& reference, const std::vector<nb::bytes>& distorted,
+                bool rows) {
   const auto news = std::make_shared<News>();
   std::vector<std::string> paths(distorted.size());
   std::ranges::transform(distorted, paths.begin(), from_python);
-  return {news, [options = make_options(settings, news), source = from_python(reference), paths] {
+  api::Options options = make_options(settings, news);
+  if (rows) options.on_row([news](const isobit_row& row) { news->add_row(row); });
+  return {news, [options = std::move(options), source = from_python(reference), paths] {
             return api::score_files(options, source, paths);
           }};
 }
@@ -91,6 +94,7 @@ void bind_jobs(nb::module_& module) {
       .def("wait", &Job::wait, WithoutGil())
       .def("progress", [](const Job& job) { return job.news().progress(); })
       .def("notices", [](const Job& job) { return to_python(job.news().take_notices()); })
+      .def("rows", [](const Job& job) { return job.news().take_rows(); })
       .def("result", &Job::result)
       .def("stop", &Job::stop, WithoutGil());
   module.def("score_files", score_files);

@@ -5,11 +5,15 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <tuple>
 #include <utility>
 
 #include "binding.h"
 
 namespace isobit::python {
+
+// The video, the frame, its seconds and its values.
+using Row = std::tuple<uint32_t, int64_t, double, std::vector<double>>;
 
 // What a run says and is told, on any thread.
 class News {
@@ -21,6 +25,17 @@ class News {
   std::vector<std::string> take_notices() {
     const std::lock_guard lock(mutex_);
     return std::exchange(notices_, {});
+  }
+  void add_row(const isobit_row& row) {
+    const std::lock_guard lock(mutex_);
+    if (series_.empty()) series_ = api::strings(row.series);
+    rows_.emplace_back(row.video, row.frame, row.seconds,
+                       std::vector(row.values, row.values + row.series.count));
+  }
+  // Gives the series with the rows.
+  std::pair<std::vector<std::string>, std::vector<Row>> take_rows() {
+    const std::lock_guard lock(mutex_);
+    return {series_, std::exchange(rows_, {})};
   }
   // False once the run should stop.
   bool set_progress(int64_t done, int64_t expected) {
@@ -38,6 +53,8 @@ class News {
  private:
   std::mutex mutex_;
   std::vector<std::string> notices_;
+  std::vector<std::string> series_;
+  std::vector<Row> rows_;
   std::pair<int64_t, int64_t> progress_;
 };
 

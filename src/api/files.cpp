@@ -7,10 +7,38 @@
 
 #include "api/options.h"
 #include "api/report.h"
+#include "api/rows.h"
 #include "media/ffmpeg_log.h"
+#include "score/inputs.h"
 
 using namespace isobit;
 using namespace isobit::library;
+
+namespace {
+
+// Gives the caller its rows, and refuses a file that a metric must not write before any frame is scored.
+score::Report score_paths(const Options& run, const std::vector<std::string>& paths) {
+  score::FileOptions files = run.files;
+  for (const std::string& path : paths) files.distorted.emplace_back(path);
+  Rows rows(paths, run.rows);
+  if (run.rows) files.rows = [&](const score::Result& scored) { rows.give(scored); };
+  files.prepared = [&](const std::string& path, const metrics::Suite& suite) {
+    for (size_t video = 0; video < paths.size(); ++video) {
+      if (paths[video] != path) continue;
+      // The scores of no frames have the names of the series and of the files.
+      const metrics::Scores blank =
+          metrics::Collector(suite).finish(0, 0, files.placing.home().threads(files.threads));
+      rows.announce(video, blank.series);
+      OutputGuard outputs(run.inputs, run.force);
+      score::claim_files(blank, video, paths.size(), outputs);
+    }
+  };
+  score::Report report = score::score_files(run.make_suite(), files);
+  if (run.rows) rows.finish(report);
+  return report;
+}
+
+}  // namespace
 
 isobit_status isobit_score_files(const isobit_options* options, const char* reference,
                                  const char* const* distorted, size_t count, isobit_report** report) {
@@ -19,12 +47,14 @@ isobit_status isobit_score_files(const isobit_options* options, const char* refe
     Options run = Options::from(options);
     run.files.reference = required_text(reference, "reference");
     if (count == 0) throw UsageError("there is no distorted file to score");
+    std::vector<std::string> paths;
     for (const char* path : std::span(&required(distorted, "distorted"), count))
-      run.files.distorted.emplace_back(required_text(path, "a distorted path"));
-    score::Report scored = score::score_files(run.make_suite(), run.files);
+      paths.emplace_back(required_text(path, "a distorted path"));
+    run.inputs = paths;
+    run.inputs.insert(run.inputs.end(), {run.files.reference, run.files.placing.costs});
+    run.inputs = score::files_read(run.inputs, run.request.models);
+    score::Report scored = score_paths(run, paths);
     if (scored.range) scored.range->options = run.compared();
-    run.inputs.assign(distorted, distorted + count);
-    run.inputs.push_back(run.files.reference);
     made = new isobit_report{std::make_shared<Report>(std::move(scored), run)};
   });
 }

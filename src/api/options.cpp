@@ -263,6 +263,15 @@ isobit_status isobit_options_on_progress(isobit_options* options, isobit_progres
   });
 }
 
+isobit_status isobit_options_on_row(isobit_options* options, isobit_row_fn row, void* user) {
+  return guard([&] {
+    const RowSink sink = [=](const isobit_row& given) {
+      if (row(user, &given) != 0) throw StatusError(ISOBIT_CANCELLED, "cancelled at frame {}", given.frame);
+    };
+    required(options, "options").rows = row != nullptr ? sink : nullptr;
+  });
+}
+
 size_t isobit_option_count() { return kRows.size(); }
 
 isobit_status isobit_option_describe(size_t index, isobit_option_info* info) {

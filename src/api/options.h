@@ -9,6 +9,7 @@
 
 #include <isobit/options.h>
 
+#include "api/rows.h"
 #include "metrics/suite.h"
 #include "report/gate.h"
 #include "score/files.h"
@@ -27,6 +28,7 @@ struct Options {
 
   // Without the paths. Its `notice` and `progress` call the caller's.
   score::FileOptions files;
+  RowSink rows;
   metrics::Request request;
   report::Gate gate;
   std::vector<std::string> inputs;  // No output may replace these files.

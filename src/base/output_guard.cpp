@@ -15,8 +15,9 @@ namespace fs = std::filesystem;
 
 bool is_among(const fs::path& path, const std::vector<fs::path>& files) {
   std::error_code ignored;
-  return std::ranges::any_of(files,
-                             [&](const fs::path& file) { return fs::equivalent(file, path, ignored); });
+  return fs::exists(path, ignored) && std::ranges::any_of(files, [&](const fs::path& file) {
+           return fs::equivalent(file, path, ignored);
+         });
 }
 
 bool is_of_kind(const fs::path& path, const OutputKind& kind) {

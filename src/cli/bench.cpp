@@ -9,6 +9,7 @@
 #include "cli/bench_kernel.h"
 #include "cli/commands.h"
 #include "report/json.h"
+#include "score/inputs.h"
 
 namespace isobit::cli {
 namespace {
@@ -49,7 +50,7 @@ void run(Arguments& options) {
                                                     : FramesOn::kHost;
   metrics::Request& request = options.work.request;
   if (!options.json.empty())
-    OutputGuard({bench.reference, bench.distorted}, options.force)
+    OutputGuard(score::files_read({bench.reference, bench.distorted}, request.models), options.force)
         .admit(options.json, {"a report of isobit bench", kFiguresStart});
   const bool asks_scores = !request.models.empty() || !request.metrics.empty();
   if (!options.kernel.name.empty()) {

@@ -15,6 +15,7 @@
 #include "costs/store.h"
 #include "plan/timer.h"
 #include "report/placement.h"
+#include "score/inputs.h"
 
 namespace isobit::cli {
 namespace {
@@ -51,7 +52,8 @@ void run(Arguments& arguments) {
     create_directories(file.parent_path(), ignored);
   }
   // The kept table is isobit's own, even if it is damaged.
-  OutputGuard({options.clip}, arguments.force || arguments.costs.empty())
+  OutputGuard(score::files_read({options.clip}, arguments.request.models),
+              arguments.force || arguments.costs.empty())
       .admit(file, {"a table of isobit calibrate", kTableStart});
   if (!arguments.request.models.empty() || !arguments.request.metrics.empty())
     options.requests = {arguments.request};

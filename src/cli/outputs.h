@@ -1,6 +1,7 @@
 // What `isobit score` and `isobit merge` do with a report: the files, the summary and the thresholds.
 #pragma once
 
+#include <exception>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,6 +18,8 @@ class Outputs {
   void declare(Command command);
   // Throws, before any work, for a file that cannot or must not be written.
   void validate(OutputGuard guard) const;
+  // If the CSV goes to standard output, a run with these options writes each row as soon as it has it.
+  void stream_rows(api::Options& options);
   // Gives the warnings and writes everything. Then it throws if a threshold is missed or an encode has
   // failed.
   void deliver(api::Report& report) const;
@@ -29,6 +32,8 @@ class Outputs {
   std::string json_;
   std::string csv_;
   std::string html_;
+  bool streamed_ = false;
+  std::exception_ptr stream_failure_;
 };
 
 }  // namespace isobit::cli

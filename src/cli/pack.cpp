@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
+#include "score/inputs.h"
 
 namespace isobit::cli {
 namespace {
@@ -39,8 +40,9 @@ api::Outcome call_with_progress(Call call, const Arguments& arguments) {
 
 void check_report_path(const Arguments& arguments) {
   std::vector<std::string> inputs;
-  for (const auto& [name, value] : arguments.settings) inputs.push_back(value);
-  OutputGuard(inputs, arguments.force)
+  std::vector<std::string> models;
+  for (const auto& [name, value] : arguments.settings) (name == "model" ? models : inputs).push_back(value);
+  OutputGuard(score::files_read(inputs, models), arguments.force)
       .admit(arguments.json, {"isobit's JSON report of a package", kOutcomeStart});
   // The folder may hold no package yet.
   const std::string inside = destination_of(arguments.folder) / "";

@@ -8,6 +8,7 @@
 #include "cli/metric_list.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
+#include "score/inputs.h"
 
 namespace isobit::cli {
 namespace {
@@ -17,7 +18,8 @@ struct Arguments {
   std::vector<std::string> distorted;
   api::Options options;
   std::map<std::string, bool> flags;
-  std::vector<std::string> other_inputs;  // Models and costs may be files, which no output may replace.
+  std::vector<std::string> models;  // No output may replace their files, or that of the costs.
+  std::string costs;
   Outputs outputs;
 };
 
@@ -35,9 +37,10 @@ void run(Arguments& arguments) {
     if (given) arguments.options.set(name);
   }
   std::vector<std::string> inputs = arguments.distorted;
-  inputs.push_back(arguments.reference);
-  inputs.insert(inputs.end(), arguments.other_inputs.begin(), arguments.other_inputs.end());
-  arguments.outputs.validate(OutputGuard(inputs, arguments.flags["force"]));
+  inputs.insert(inputs.end(), {arguments.reference, arguments.costs});
+  arguments.outputs.validate(
+      OutputGuard(score::files_read(inputs, arguments.models), arguments.flags["force"]));
+  arguments.outputs.stream_rows(arguments.options);
 
   api::Report report = score_with_progress(arguments);
   arguments.outputs.deliver(report);
@@ -48,7 +51,8 @@ void declare_option(const Command& command, const isobit_option_info& option, Ar
   if (option.kind == ISOBIT_OPTION_FLAG) return command.flag("--" + name, arguments.flags[name], option.help);
   const auto take = [name, &arguments](const std::string& value) {
     arguments.options.set(name, value);
-    if (name == "model" || name == "costs") arguments.other_inputs.push_back(value);
+    if (name == "model") arguments.models.push_back(value);
+    if (name == "costs") arguments.costs = value;
   };
   command.each("--" + name, option.value, option.kind == ISOBIT_OPTION_LIST, take, option.help);
 }

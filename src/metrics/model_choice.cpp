@@ -209,4 +209,6 @@ ChosenModel choose_model(std::string_view text, bool is_first, const ModelStore&
   return chosen;
 }
 
+std::string source_of_model(std::string_view text) { return std::string(parse_choice(text).source); }
+
 }  // namespace isobit::metrics

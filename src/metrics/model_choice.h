@@ -28,4 +28,7 @@ struct ChosenModel {
 ChosenModel choose_model(std::string_view text, bool is_first, const ModelStore& store,
                          const std::optional<Video>& video);
 
+// The name or the path in such a text.
+std::string source_of_model(std::string_view text);
+
 }  // namespace isobit::metrics

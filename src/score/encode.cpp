@@ -64,6 +64,7 @@ void Encode::prepare(Stream& reference, const metrics::Suite& suite) {
   agreement_.target = suite_->lead_form();
   const bool hdr_alone = stream_.info().format.colour.is_hdr() && !reference.info().format.colour.is_hdr();
   suite_->check(options_.conform.width > 0 ? "--scale" : hdr_alone ? stream_.path() : reference.path());
+  if (options_.prepared) options_.prepared(stream_.path(), *suite_);
   if (options_.mergeable) joint_.fingerprint = stream_.fingerprint();
   fitting_.emplace(stream_.path(), stream_.info(), agreement_.distorted, suite_->forms(), options_.conform,
                    colour_steps);

@@ -176,6 +176,12 @@ Report score_once(const metrics::Suite& requested, const FileOptions& options, R
   const Decoders decoders(streams, groups, options, run.placer().plan());
   run.placer().note_decoding(decoders.uses_hardware());
   can_start_over = decoders.can_start_over();
+  for (Stream* stream : streams) {
+    stream->while_waiting([&] {
+      if (options.rows) std::ranges::for_each(groups, &Group::catch_up);
+      progress();
+    });
+  }
   feed(reference, groups, run, first_needed, options, progress);
   for (Group& group : groups) group.finish();
   report.run = run.finish();

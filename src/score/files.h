@@ -47,6 +47,8 @@ struct FileOptions : RunOptions {
   bool seeks = true;         // If not, the inputs are decoded from their start.
   // Called after each frame with the count read from `first` on, and the count expected or 0.
   std::function<void(int64_t, int64_t)> progress;
+  // Called with each encode's path and its own suite, before any frame is scored.
+  std::function<void(const std::string&, const metrics::Suite&)> prepared;
   // Called with an encode's newly scored frames as soon as their values are final. Of the result, only the
   // path, the frames, their seconds and the series are filled.
   std::function<void(const Result&)> rows;

@@ -97,6 +97,11 @@ void Group::reference_ended() {
   for (Encode* encode : encodes_) encode->attempt([&] { encode->reference_ended(); });
 }
 
+void Group::catch_up() {
+  scorer_.drain();
+  give_rows();
+}
+
 void Group::give_rows() {
   for (size_t i = 0; i < encodes_.size(); ++i) {
     const Result& result = encodes_[i]->result();

@@ -30,6 +30,8 @@ class Group {
   void see_tail(const NumberedFrame& reference);
 
   void reference_ended();
+  // Gives the rows of the frames so far, while an input keeps the run waiting.
+  void catch_up();
   // Completes each encode's result.
   void finish();
 

@@ -6,6 +6,11 @@
 #include "base/pending_file.h"
 
 namespace isobit::score {
+namespace {
+
+std::string subfolder_of(size_t video, size_t videos) { return videos > 1 ? std::to_string(video + 1) : ""; }
+
+}  // namespace
 
 Result Result::rows_from(int64_t frame) const {
   const auto first = std::ranges::lower_bound(frames, frame) - frames.begin();
@@ -30,7 +35,7 @@ void Result::list_warnings() {
   warning_codes.resize(warnings.size(), "metric_undefined");
 }
 
-void commit_files(const Report& report, OutputGuard guard) {
+void claim_files(const metrics::Scores& scores, size_t video, size_t videos, OutputGuard& guard) {
   // A heat map has no header, but its name is isobit's choice and gives the size of its frames.
   const auto is_heat_map = [](const std::filesystem::path& path) {
     const std::filesystem::path file = destination_of(path);
@@ -41,16 +46,18 @@ void commit_files(const Report& report, OutputGuard guard) {
                               std::stoull(name.substr(by + 1))) ==
                0;
   };
-  const auto for_each_file = [&](const auto& visit) {
-    for (size_t i = 0; i < report.results.size(); ++i) {
-      for (const std::shared_ptr<PendingFile>& file : report.results[i].scores.files)
-        visit(*file, report.results.size() > 1 ? std::to_string(i + 1) : "");
-    }
-  };
-  for_each_file([&](PendingFile& file, const std::string& subfolder) {
-    guard.claim(file.name(subfolder), {"a heat map", "", is_heat_map});
-  });
-  for_each_file([](PendingFile& file, const std::string& subfolder) { file.commit(subfolder); });
+  for (const std::shared_ptr<PendingFile>& file : scores.files)
+    guard.claim(file->name(subfolder_of(video, videos)), {"a heat map", "", is_heat_map});
+}
+
+void commit_files(const Report& report, OutputGuard guard) {
+  const size_t videos = report.results.size();
+  for (size_t video = 0; video < videos; ++video)
+    claim_files(report.results[video].scores, video, videos, guard);
+  for (size_t video = 0; video < videos; ++video) {
+    for (const std::shared_ptr<PendingFile>& file : report.results[video].scores.files)
+      file->commit(subfolder_of(video, videos));
+  }
 }
 
 }  // namespace isobit::score

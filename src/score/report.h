@@ -94,6 +94,9 @@ struct Report {
   RunInfo run;
 };
 
+// Puts the files that metrics write for one of so many videos to the guard.
+void claim_files(const metrics::Scores& scores, size_t video, size_t videos, OutputGuard& guard);
+
 // Gives the files that metrics have written, such as heat maps, their names: the last act of a run that has
 // succeeded. With several videos, each has a subfolder: 1, 2 and so on.
 void commit_files(const Report& report, OutputGuard guard);

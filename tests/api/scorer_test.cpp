@@ -213,6 +213,26 @@ TEST_F(Scoring, ProgressCancels) {
   EXPECT_THROW(api::score_files(options, reference_, {distorted_}), std::out_of_range);
 }
 
+TEST_F(Scoring, RowsHaveTheReportsValuesAndCanCancel) {
+  api::Options options = on_cpu();
+  std::vector<std::vector<double>> given(2);
+  options.on_row([&](const isobit_row& row) {
+    const std::vector<std::string> series = api::strings(row.series);
+    EXPECT_EQ(row.frame, std::ssize(given.at(row.video)));
+    EXPECT_EQ(row.path, distorted_);
+    given.at(row.video).push_back(row.values[std::ranges::find(series, "psnr_y") - series.begin()]);
+  });
+  const api::Report report = api::score_files(options, reference_, {distorted_, distorted_});
+  EXPECT_EQ(given, std::vector(2, report.series("psnr_y")));
+  options.on_row([](const isobit_row&) { throw std::out_of_range("the caller's own"); });
+  EXPECT_THROW(api::score_files(options, reference_, {distorted_}), std::out_of_range);
+
+  const auto stop_at_two = [](void*, const isobit_row* row) { return row->frame == 2 ? 1 : 0; };
+  ASSERT_EQ(isobit_options_on_row(options.on_row(nullptr).get(), stop_at_two, nullptr), ISOBIT_OK);
+  EXPECT_EQ(failure_of([&] { api::score_files(options, reference_, {distorted_}); }),
+            "cancelled: cancelled at frame 2");
+}
+
 TEST_F(Scoring, ProgressCancelsWhileAPipeIsSilent) {
   const std::string pipe = folder_ / "pipe";
   ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);

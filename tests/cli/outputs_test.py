@@ -89,9 +89,25 @@ class Guard(OutputTest):
         self.write("data", b"1234")
         self.assert_spared("data", "an input", "wave", "run", "one.wave", "--buffer=data", "--save=0=data")
         self.ffmpeg("-i ref.y4m", "s%d.png")
-        self.assert_spared(
-            "s2.png", "would replace", "score", "s%d.png", "s%d.png", *PSNR, "--json", "s2.png"
-        )
+        self.assert_spared("s2.png", "an input", "score", "s%d.png", "s%d.png", *PSNR, "--json", "s2.png")
+
+    def test_a_model_is_an_input_with_any_modifiers(self):
+        self.write("m.json", b"{}")
+        for model in ("m.json", "m.json:name=x", "path=m.json", "name=x:path=m.json"):
+            for command in (
+                [*SCORE, "--json"],
+                [*BENCH, "--json"],
+                ["pack", "--source", "ref.y4m", "-o", "new", "--json"],
+                ["calibrate", "--quick", "--costs"],
+            ):
+                self.assert_spared("m.json", "an input", *command, "m.json", "--model", model)
+
+    def test_heat_maps_are_checked_before_any_frame_is_scored(self):
+        wide = self.write("wide.y4m", b"YUV4MPEG2 W320 H240 F25:1\nFRAME\n" + bytes(115200))
+        (self.folder / "2").mkdir()
+        own = self.write("2/cambi_heatmap_scale_1_160x120_16b.gray", b"mine")
+        command = ["score", wide, wide, wide, "--fabric", "cpu", "--metric", "cambi=heatmaps_path=."]
+        self.assert_spared(own, "not a heat map", *command, "--csv", "-")
 
     def test_two_outputs_do_not_meet_through_links(self):
         (self.folder / "here").symlink_to(".")

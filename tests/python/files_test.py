@@ -47,6 +47,21 @@ class Files(VideoTest):
         self.assertEqual(report.per_frame["bits_per_pixel"].tolist(), [8 * 213 / 200, 8 * 313 / 300])
         np.testing.assert_allclose(report.per_frame["psnr_y"], 20 * np.log10(255))
 
+    def test_rows_have_the_reports_values(self):
+        rows = []
+        report = isobit.score(*self.pair, self.pair[0], metric=FEATURES, fabric="cpu", on_row=rows.append)
+        for video, result in enumerate(report.results):
+            own = [row for row in rows if row.video == video]
+            self.assertEqual(
+                [(row.path, row.frame) for row in own], [(result.path, n) for n in result.frames]
+            )
+            for name, values in result.per_frame.items():
+                self.assertEqual([row.scores[name] for row in own], values.tolist())
+        with self.assertRaises(ZeroDivisionError):
+            isobit.score(*self.pair, metric="psnr", fabric="cpu", on_row=lambda row: 1 / row.seconds)
+        with self.assertRaisesRegex(isobit.UsageError, "on_row"):
+            isobit.score(self.reference, self.distorted, on_row=print)
+
     def test_keywords_are_the_commands_flags(self):
         for keywords, flags in [
             ({"frames": range(1, 4), "threads": np.int64(1)}, "--frames=1:4"),

@@ -1,0 +1,28 @@
+#include "score/inputs.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "base/error.h"
+#include "media/containers/sequence.h"
+#include "metrics/model_choice.h"
+
+namespace isobit::score {
+
+std::vector<std::string> files_read(const std::vector<std::string>& paths,
+                                    const std::vector<std::string>& models) {
+  std::vector<std::string> files = paths;
+  for (const std::string& path : paths) {
+    try {
+      if (media::is_sequence(path))
+        std::ranges::move(media::files_of_sequence(path), std::back_inserter(files));
+    } catch (const InputError&) {
+      // The run reports a broken sequence, and no output may replace a picture in any case.
+      continue;
+    }
+  }
+  std::ranges::transform(models, std::back_inserter(files), metrics::source_of_model);
+  return files;
+}
+
+}  // namespace isobit::score

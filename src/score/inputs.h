@@ -1,0 +1,15 @@
+// The files behind the names that a user gives, for the guard of outputs.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace isobit::score {
+
+// Gives the paths, the stills of each sequence among them, and the file of each model, which is written as
+// after
+// --model. Throws UsageError for a model's bad modifier.
+std::vector<std::string> files_read(const std::vector<std::string>& paths,
+                                    const std::vector<std::string>& models);
+
+}  // namespace isobit::score
