@@ -2,14 +2,39 @@
 
 #include <array>
 #include <map>
+#include <mutex>
 
 #include "base/error.h"
+#include "base/thread_pool.h"
 #include "fabric/cuda/cuda.h"
 #include "fabric/sycl/sycl.h"
 #include "fabric/vulkan/vulkan.h"
 
 namespace isobit::fabric {
 namespace {
+
+// A fork copies a driver's state without its threads, so the child would wait for them for ever.
+template <int (*count_devices)(), std::shared_ptr<Device> (*open_device)(int)>
+class Unforked {
+ public:
+  static int count() { return use(count_devices); }
+  static std::shared_ptr<Device> open(int index) { return use(open_device, index); }
+
+ private:
+  static auto use(auto call, auto... arguments) {
+    if (forked_) {
+      throw DeviceError(
+          "this process is a fork of one that used the driver; start it anew, as multiprocessing's spawn "
+          "does");
+    }
+    auto result = call(arguments...);
+    std::call_once(used_, in_child_of_fork, [] { forked_ = true; });
+    return result;
+  }
+
+  static inline std::once_flag used_;
+  static inline bool forked_ = false;
+};
 
 void probe_backends(bool hardware_only, const std::function<bool(const Probe&)>& visit) {
   std::map<std::string, std::string> ids_by_uuid;
@@ -42,10 +67,13 @@ void probe_backends(bool hardware_only, const std::function<bool(const Probe&)>&
 }  // namespace
 
 std::span<const Backend> backends() {
+  using Cuda = Unforked<cuda::device_count, cuda::open>;
+  using Vulkan = Unforked<vulkan::device_count, vulkan::open>;
+  using Sycl = Unforked<sycl::device_count, sycl::open>;
   static constexpr std::array kBackends = {
-      Backend{"cuda", cuda::device_count, cuda::open, nullptr, cuda::open_around},
-      Backend{"vulkan", vulkan::device_count, vulkan::open, vulkan::may_have_hardware, vulkan::open_around},
-      Backend{"sycl", sycl::device_count, sycl::open, sycl::may_have_hardware, sycl::open_around}};
+      Backend{"cuda", Cuda::count, Cuda::open, nullptr, cuda::open_around},
+      Backend{"vulkan", Vulkan::count, Vulkan::open, vulkan::may_have_hardware, vulkan::open_around},
+      Backend{"sycl", Sycl::count, Sycl::open, sycl::may_have_hardware, sycl::open_around}};
   return kBackends;
 }
 

@@ -145,6 +145,37 @@ class Files(VideoTest):
         self.assertEqual(calls[-1], (6, 6))
         self.assertRaises(ZeroDivisionError, digest, *self.pair, progress=lambda *_: 1 / 0)
 
+    def forked(self, first, then):
+        """What a child prints of its run on each fabric, after its parent's run on the first."""
+        script = """if True:
+            import os, signal, sys, isobit
+            def run(fabric):
+                try:
+                    print(isobit.score(*sys.argv[1:3], metric="psnr", fabric=fabric).digest, flush=True)
+                except isobit.DeviceError as error:
+                    print(error, flush=True)
+            run(sys.argv[3])
+            if os.fork() == 0:
+                signal.alarm(120)
+                for fabric in sys.argv[4:]:
+                    run(fabric)
+                os._exit(0)
+            os.wait()
+        """
+        command = [sys.executable, "-c", script, *self.pair, first, *then]
+        return subprocess.check_output(command, text=True).splitlines()
+
+    def test_a_forked_child_scores_on_threads_of_its_own(self):
+        parent, *child = self.forked("cpu", ["cpu", "auto"])
+        self.assertEqual(child, [parent, parent])
+
+    def test_a_forked_child_is_refused_its_parents_driver(self):
+        parent, automatic, named = self.forked("vulkan", ["auto", "vulkan"])
+        if "not available" in parent:
+            self.skipTest(parent)
+        self.assertEqual(automatic, parent)
+        self.assertIn("fork", named)
+
     def test_another_thread_runs_meanwhile(self):
         os.mkfifo(pipe := self.folder / "pipe")
         writer = threading.Timer(0.05, pipe.write_bytes, [self.pair[1].read_bytes()])
