@@ -39,6 +39,14 @@ void* Library::find(const char* symbol) const {
   return address;
 }
 
+void Library::filter_look_ups(Filter filter) const {
+  static std::atomic<Filter> in_force;
+  in_force = filter;
+  redirect(
+      "dlsym",
+      +[](void* library, const char* symbol) { return in_force.load()(symbol, dlsym(library, symbol)); });
+}
+
 std::vector<std::filesystem::path> own_folders() {
   static constexpr char kOwnByte = 0;
   std::vector<std::filesystem::path> folders;

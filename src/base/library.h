@@ -26,6 +26,11 @@ class Library {
     patch_imports(symbol, reinterpret_cast<void*>(function));
   }
 
+  // Passes every function that this library finds by name at run time through `filter`, which gives it or a
+  // stand-in. A process has one such filter.
+  using Filter = void* (*)(std::string_view symbol, void* function);
+  void filter_look_ups(Filter filter) const;
+
  private:
   void patch_imports(std::string_view symbol, void* function) const;
   void* find(const char* symbol) const;

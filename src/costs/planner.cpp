@@ -8,6 +8,8 @@ namespace isobit::costs {
 namespace {
 
 constexpr const char* kCpu = "cpu";
+// A thread takes about this long to decode a sample of H.264 or HEVC.
+constexpr double kUsualDecodeSeconds = 5e-9;
 
 // A sum that knows whether any of its terms was missing.
 struct Sum {
@@ -51,6 +53,9 @@ class Planner {
   std::vector<std::string> candidates() const;
   bool lacks_joules(const std::string& fabric) const;
   bool prefers_device(const Work& work, const Choice& choice) const;
+  bool assumes_decoding(const std::string& device) const {
+    return job_.trusts_decoder && !(entry(kCpu, "decode") && entry(device, "decode"));
+  }
   void add_conform(Option& option, bool cpu_has_step) const;
   void finish(Option& option) const;
   Option on_cpu(const std::string& beside) const;
@@ -149,6 +154,8 @@ Option Planner::on_cpu(const std::string& beside) const {
   for (const std::optional<Work>& work : {job_.conform, job_.decode}) {
     if (work) option.sum.add_if_known(option.choices.emplace_back(price(*work, beside)).on_cpu);
   }
+  if (job_.decode && job_.trusts_decoder && !entry(kCpu, "decode"))
+    option.sum.seconds += kUsualDecodeSeconds * job_.decode->units / job_.threads;
   finish(option);
   return option;
 }
@@ -159,7 +166,8 @@ std::optional<Option> Planner::on_device(const std::string& device, bool decodes
   size_t taken = 0;
   for (const Work& work : job_.steps) {
     Choice& choice = option.choices.emplace_back(price(work, device));
-    const bool follows = decodes && work.wish == Wish::kEither && choice.on_device;
+    const bool follows =
+        decodes && work.wish == Wish::kEither && (choice.on_device || assumes_decoding(device));
     const bool goes = follows || prefers_device(work, choice);
     if (goes) choice.fabric = device;
     taken += goes ? 1 : 0;
@@ -170,7 +178,8 @@ std::optional<Option> Planner::on_device(const std::string& device, bool decodes
   if (job_.decode) {
     Choice& choice = option.choices.emplace_back(price(*job_.decode, device));
     const bool measured = choice.on_cpu && choice.on_device;
-    if (decodes && job_.decode->wish != Wish::kDevice && !measured) return std::nullopt;
+    if (decodes && job_.decode->wish != Wish::kDevice && !measured && !assumes_decoding(device))
+      return std::nullopt;
     if (decodes) choice.fabric = device;
     option.sum.add_if_known(decodes ? choice.on_device : choice.on_cpu);
   }
@@ -204,7 +213,7 @@ Plan Planner::plan(Goal goal) {
   for (const std::string& device : devices) {
     std::optional<Option> option = on_device(device, false);
     if (std::optional<Option> decoding = decode == Wish::kCpu ? std::nullopt : on_device(device, true)) {
-      if (!option || decode == Wish::kDevice || value(*decoding) < value(*option))
+      if (!option || decode == Wish::kDevice || assumes_decoding(device) || value(*decoding) < value(*option))
         option = std::move(decoding);
     }
     if (option && (!best || value(*option) < value(*best))) best = std::move(option);

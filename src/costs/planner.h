@@ -32,6 +32,9 @@ struct Job {
   std::optional<Work> conform = {};
   // Decoding may go to the device only with all the steps.
   std::optional<Work> decode = {};
+  // Whether the inputs are long and large enough for a GPU's decoder to pay. If the table has no figures for
+  // decoding, it then goes to the device, with every step.
+  bool trusts_decoder = false;
   // "transfer", "stage" and "pin" are paid if the device has a step and the frames are on the host.
   std::vector<Work> copies = {};
   // Reading goes on beside the rest, so the run takes at least as long.

@@ -103,6 +103,7 @@ costs::Job job_of(const Workload& workload, double frames, int threads) {
   for (const Workload::Part& part : workload.parts) add_part(job, workload, part, frames);
   if (workload.decoded_pixels > 0 || workload.decode == Wish::kDevice)
     job.decode = {"decode", workload.decoded_pixels * frames, 1, 1, workload.decode};
+  job.trusts_decoder = workload.decode == Wish::kEither && workload.needs_device_at_once;
   if (workload.read_bytes > 0) job.read = {"read", workload.read_bytes * frames, frames};
   return job;
 }

@@ -129,6 +129,17 @@ TEST_F(Planning, DecodingOnTheDeviceTakesEveryStepAlongAndSavesTheCopies) {
   EXPECT_TRUE(make_plan(table_, job_, Goal::kTime).on_device("decode"));
 }
 
+TEST_F(Planning, ALongJobFollowsTheDecoderWhateverCostsAreMissing) {
+  job_.steps.push_back({"cambi", 100});
+  job_.decode = {"decode", 1e12};
+  EXPECT_THAT(fabrics(), ElementsAre("cuda:0", "cpu", "cpu"));
+  job_.trusts_decoder = true;
+  EXPECT_THAT(fabrics(), ElementsAre("cuda:0", "cuda:0", "cuda:0"));
+  EXPECT_TRUE(make_plan(table_, job_, Goal::kTime).on_device("decode"));
+  set("cuda:0", "vif", 1000, 1);
+  EXPECT_THAT(fabrics(), ElementsAre("cpu", "cpu", "cpu"));
+}
+
 TEST_F(Planning, TheCpuKeepsAStepThatEitherSideLacks) {
   set("cuda:0", "adm", 0, 0);
   set("cpu", "cambi", 99, 99);

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cctype>
+#include <cstdlib>
 #include <fstream>
 #include <map>
 #include <mutex>
@@ -197,6 +198,20 @@ class CudaDevice final : public Device {
 };
 
 }  // namespace
+
+bool hides(std::string_view uuid) try {
+  if (std::getenv("CUDA_VISIBLE_DEVICES") == nullptr) return false;
+  for (int index = 0; index < device_count(); ++index) {
+    int handle = 0;
+    std::string own(16, '\0');
+    Driver::get().device(&handle, index);
+    Driver::get().device_uuid(own.data(), handle);
+    if (own == uuid) return false;
+  }
+  return true;
+} catch (const DeviceError&) {
+  return true;  // CUDA does not start when it sees no device.
+}
 
 int device_count() {
   int count = 0;

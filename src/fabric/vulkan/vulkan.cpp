@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "fabric/cuda/cuda.h"
 #include "fabric/vulkan/interop.h"
 #include "fabric/vulkan/pipeline.h"
 #include "fabric/vulkan/queue.h"
@@ -30,6 +31,20 @@ std::vector<VkPhysicalDevice> physical_devices(const Api& vk = Api::get()) {
     vk.GetPhysicalDeviceProperties(device, &properties);
     return std::pair(properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
                      properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU);
+  });
+  return devices;
+}
+
+// A scheduler shares out NVIDIA's GPUs by CUDA_VISIBLE_DEVICES, which their Vulkan driver ignores.
+std::vector<VkPhysicalDevice> visible_devices() {
+  constexpr uint32_t kNvidia = 0x10de;
+  std::vector<VkPhysicalDevice> devices = physical_devices();
+  std::erase_if(devices, [](VkPhysicalDevice device) {
+    VkPhysicalDeviceIDProperties ids{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES};
+    VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &ids};
+    Api::get().GetPhysicalDeviceProperties2(device, &all);
+    return all.properties.vendorID == kNvidia &&
+           cuda::hides(std::string(std::begin(ids.deviceUUID), std::end(ids.deviceUUID)));
   });
   return devices;
 }
@@ -84,10 +99,10 @@ class VulkanDevice final : public Device {
 
 }  // namespace
 
-int device_count() { return static_cast<int>(physical_devices().size()); }
+int device_count() { return static_cast<int>(visible_devices().size()); }
 
 std::shared_ptr<Device> open(int index) {
-  const std::vector<VkPhysicalDevice> devices = physical_devices();
+  const std::vector<VkPhysicalDevice> devices = visible_devices();
   if (index >= std::ssize(devices)) throw DeviceError("devices found: {}", devices.size());
   return std::make_shared<VulkanDevice>(std::make_shared<Context>(devices[index]), index);
 }

@@ -1,5 +1,6 @@
 // NVDEC, in the CUDA context of the device that scores.
 #include <array>
+#include <atomic>
 #include <utility>
 
 #include "base/error.h"
@@ -27,28 +28,33 @@ struct DecodeStatus {
 constexpr int kStatusError = 8;
 constexpr int kStatusConcealed = 9;
 
-// FFmpeg never asks NVDEC whether a picture was damaged, and has no interface for the handles that the
-// question needs. They are in its private record of a mapped surface, NVDECFrame, which these versions are
-// known to keep in the frame's second buffer. Only the major version of these headers is ever loaded. That of
-// FFmpeg 6 is left out since the record changes within it, with no change of size.
-constexpr bool kKnowsRecord =
-    LIBAVCODEC_VERSION_MAJOR == 59 || LIBAVCODEC_VERSION_MAJOR == 61 || LIBAVCODEC_VERSION_MAJOR == 62;
-
-struct SurfaceRecord {
-  // It starts FFmpeg's NVDECDecoder, which was at first in an AVBufferRef.
-  void* decoder_handle() const {
-    const void* own =
-        LIBAVCODEC_VERSION_MAJOR == 59 ? static_cast<const AVBufferRef*>(decoder)->data : decoder;
-    return *static_cast<void* const*>(own);
-  }
-
-  int picture;
-  int reference_picture;
-  std::array<void*, 2> holds;
-  const void* decoder;
-};
-
 using GetStatus = cuda::Result (*)(void* decoder, int picture, DecodeStatus* status);
+using MapFrame = cuda::Result (*)(void* decoder, int picture, cuda::Address* address, unsigned* pitch,
+                                  void* parameters);
+
+// FFmpeg never asks NVDEC whether a picture was damaged, and has no interface for the handles that the
+// question needs. They are arguments of cuvidMapVideoFrame64, which every FFmpeg calls on the thread that
+// receives a frame.
+struct Mapping {
+  void* decoder = nullptr;
+  int picture = 0;
+  cuda::Address address = 0;
+};
+thread_local Mapping last_mapping;
+std::atomic<MapFrame> drivers_map_frame;
+
+cuda::Result map_frame(void* decoder, int picture, cuda::Address* address, unsigned* pitch,
+                       void* parameters) {
+  const cuda::Result result = drivers_map_frame.load()(decoder, picture, address, pitch, parameters);
+  last_mapping = {decoder, picture, *address};
+  return result;
+}
+
+void* watch_mappings(std::string_view symbol, void* function) {
+  if (symbol != "cuvidMapVideoFrame64" || function == nullptr) return function;
+  drivers_map_frame = reinterpret_cast<MapFrame>(function);
+  return reinterpret_cast<void*>(map_frame);
+}
 
 // Any of a device's buffers names its context, which may be a caller's.
 cuda::SharedContext context_of(fabric::Device& device) {
@@ -123,12 +129,12 @@ class NvdecSession final : public HardwareSession {
 
  private:
   void check_status(const AVFrame& surface) const {
-    const AVBufferRef* buffer = surface.buf[1];
-    if (buffer == nullptr || buffer->size != sizeof(SurfaceRecord)) throw Error("FFmpeg hides its status");
-    const auto& record = *reinterpret_cast<const SurfaceRecord*>(buffer->data);
+    const Mapping mapping = std::exchange(last_mapping, {});
+    if (mapping.address != reinterpret_cast<uintptr_t>(surface.data[0]))
+      throw Error("FFmpeg hides its status");
     DecodeStatus answer;
     // A GPU that cannot tell gives an error code, and leaves the status alone.
-    get_status_(record.decoder_handle(), record.picture, &answer);
+    get_status_(mapping.decoder, mapping.picture, &answer);
     if (answer.status == kStatusError || answer.status == kStatusConcealed) {
       throw Error("it finds errors in a picture (status {})", answer.status);
     }
@@ -147,11 +153,12 @@ class Nvdec final : public Hardware {
   explicit Nvdec(std::shared_ptr<fabric::Device> gpu)
       : Hardware("nvdec", std::move(gpu)), context_(context_of(device())) {
     Library("libnvcuvid.so.1").bind(get_status_, "cuvidGetDecodeStatus");
+    Library("libavcodec.so." AV_STRINGIFY(LIBAVCODEC_VERSION_MAJOR)).filter_look_ups(watch_mappings);
     wrap_context(context_->handle, nullptr);  // Fails early if FFmpeg cannot.
   }
 
   bool reports_damage(AVCodecID codec) const override {
-    return kKnowsRecord && (codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC);
+    return codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC;
   }
   std::unique_ptr<HardwareSession> open_session() override {
     return std::make_unique<NvdecSession>(*this, get_status_, context_);
