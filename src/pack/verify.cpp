@@ -236,10 +236,11 @@ class Verifier {
     if (index_.scoring) check_scores(*index_.scoring, scores, old_scores);
   }
 
-  // An older isobit read fewer of a compressed file's tags.
+  // An older isobit read fewer of the tags of compressed video and of stills.
   void check_source(const Source& recorded, Survey& survey, bool is_old) {
     Source source = survey.finish();
-    if (is_old && survey.info().compressed) source.format.colour = recorded.format.colour;
+    if (is_old && (survey.info().compressed || survey.info().still))
+      source.format.colour = recorded.format.colour;
     if (source.format != recorded.format || source.pictures != recorded.pictures ||
         source.frames != recorded.frames) {
       throw Fault(options_.files.reference, "its pictures or colour tags are not those that were packed");

@@ -189,7 +189,8 @@ size_t best_siting(std::span<const ColourReading> readings, const ColourSamples&
     }
     const Residue& plain = residues.front();
     const auto best = std::ranges::min_element(residues.begin() + 1, residues.end(), {}, &Residue::skew);
-    if (plain.is_skewed() && best->skew() < plain.skew() / 2 && best->error < plain.error)
+    // A starved encode can have a slight skew of its own, so the error must also fall by a hundredth.
+    if (plain.is_skewed() && best->skew() < plain.skew() / 2 && plain.error - best->error > plain.error / 100)
       return best - residues.begin();
     if (best->is_skewed()) break;
   }

@@ -76,6 +76,7 @@ LARGE = Clip(816, 652)
 
 SMALL = Clip(96, 64, times=tuple(range(10)))
 HALF_RATE = replace(SMALL, tags="F25:2", times=(0, 2, 4, 6, 8))
+FULL_RANGE = replace(SMALL, tags="F25:1 XCOLORRANGE=FULL")
 # By name: the reference, the encode, and options. PSNR shows any change in what is compared.
 CONVERSIONS = {
     "enlarge": (SMALL, replace(SMALL, width=48, height=32), ""),
@@ -94,6 +95,21 @@ CONVERSIONS = {
         replace(SMALL, tags="F25:1 XCOLORRANGE=LIMITED"),
         replace(SMALL, tags="F25:1 XCOLORRANGE=FULL"),
         "",
+    ),
+    "deepen-full-range": (replace(FULL_RANGE, depth=10), FULL_RANGE, ""),
+    "matrix": (SMALL, SMALL, "--reference-matrix bt709 --distorted-matrix bt601"),
+    "siting": (
+        SMALL,
+        replace(SMALL, width=48, height=32),
+        "--reference-siting top-left --distorted-siting left",
+    ),
+    "primaries": (SMALL, SMALL, "--reference-primaries bt709 --distorted-primaries p3"),
+    "transfer": (SMALL, SMALL, "--reference-transfer srgb --distorted-transfer gamma28"),
+    "hlg-to-pq": (replace(SMALL, depth=10), SMALL, "--reference-transfer pq --distorted-transfer hlg"),
+    "ictcp-to-hlg": (
+        replace(SMALL, depth=10),
+        replace(SMALL, width=48, height=32),
+        "--reference-transfer hlg --reference-matrix bt2020 --distorted-transfer pq --distorted-matrix ictcp",
     ),
     "half-rate": (SMALL, HALF_RATE, ""),
     "pair-order": (SMALL, HALF_RATE, "--pair order"),
