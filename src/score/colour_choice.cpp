@@ -41,6 +41,8 @@ struct ColourSide {
   ColourTags label;    // What overrules that colour.
   ColourTags known;    // All that anyone has said of it.
   std::vector<std::string> steps;
+  // Whether its matrix is only the one that its codec prescribes, which encoders often do not convert to.
+  bool has_nominal_matrix = false;
 };
 
 // Such as "reference taken as full range, as the pictures show".
@@ -74,7 +76,8 @@ std::vector<ColourSide> sides_of(const ColourInput& input, bool is_reference, bo
                        format,
                        input.given.over(implied),
                        input.given.over(ColourTags::of(format.colour, stated)),
-                       {}};
+                       {},
+                       !info.still && !input.given.matrix && (info.codec == "mjpeg" || info.codec == "vp8")};
   ColourSide other = own;
   other.label = input.given.over(info.container_tags).over(implied);
   if (other.colour() == own.colour()) return {own};
@@ -141,6 +144,10 @@ std::array<std::vector<ColourTags>, 3> guesses(const ColourSide& open, const Col
     if (theirs.is_hdr() || theirs.primaries == Primaries::kBt2020)
       matrices.push_back({.matrix = Matrix::kBt2020});
     std::erase(matrices, ColourTags{.matrix = theirs.matrix});
+  }
+  if (open.has_nominal_matrix && has_chroma && other.known.matrix && !theirs.is_rgb() &&
+      theirs.matrix != open.colour().matrix) {
+    matrices.push_back({.matrix = theirs.matrix});
   }
   // HLG is not guessed against PQ, since a tone-mapped picture would pass for it.
   if (theirs.is_hdr()) return lists;

@@ -144,6 +144,14 @@ class Chosen(ColourTest):
                 result["conversions"][0], "reference taken as BT.709 Y'CbCr, as the pictures show"
             )
 
+    def test_motion_jpeg_need_not_have_the_matrix_that_jpeg_prescribes(self):
+        master = self.made("709.mp4", tags=BT709)
+        for chain, matrix in [("null", "bt709"), (TO_601, "bt601")]:
+            encode = self.made("b.avi", chain, codec="-c:v mjpeg -q 2")
+            self.assert_same_scores(
+                self.result(master, encode), self.result(master, encode, "--distorted-matrix", matrix)
+            )
+
     def test_unrelated_pictures_choose_nothing(self):
         other = self.made("other.mp4", "vflip,hflip", f"{BT601} -color_range pc")
         self.assertEqual(self.result("a.y4m", other)["conversions"], ["converted from full to limited range"])
