@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <limits>
 #include <mutex>
-#include <ranges>
 
 #include "base/files.h"
 #include "cmaf/pieces.h"
@@ -307,8 +306,9 @@ class Verifier {
       const size_t ours =
           std::ranges::find(found.series, series.name, &Scoring::Series::name) - found.series.begin();
       // A series may not pass for older by naming the version of a metric that it does not depend on.
-      const auto names = [](const Scoring::Series& of) { return std::views::keys(of.arithmetic); };
-      if (ours == found.series.size() || !std::ranges::equal(names(series), names(found.series[ours]))) {
+      constexpr auto kName = &metrics::Versions::value_type::first;
+      if (ours == found.series.size() ||
+          !std::ranges::equal(series.arithmetic, found.series[ours].arithmetic, {}, kName, kName)) {
         note_differences(fmt::format("{} of {}", series.name, rendition.name), old,
                          {fmt::format("{}: its metrics do not give {}", kIndexFile, series.name)});
         continue;

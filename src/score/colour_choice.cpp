@@ -261,7 +261,7 @@ class ColourChooser {
       }
     }
     if (plain.empty()) throw InputError("{}: {}", path_, first_refusal.value_or(""));
-    std::ranges::stable_partition(plain, [&](const ColourReading& reading) {
+    std::stable_partition(plain.begin(), plain.end(), [&](const ColourReading& reading) {
       const auto [ours, theirs] = formats(reading);
       return ours.colour.full_range == theirs.colour.full_range && !kernels::changes_matrix(theirs, ours) &&
              !kernels::changes_light(theirs, ours);
