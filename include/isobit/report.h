@@ -29,6 +29,8 @@ typedef struct isobit_event {
   const char* kind; /* "missing", "extra" or "frozen". */
   int64_t first;    /* A frame of the reference. */
   int64_t frames;
+  const char* timecode; /* That of `first`, or "" if the reference has none. */
+  uint32_t still;       /* If 1, the missing frames are a still leader or tail, which no gate counts. */
 } isobit_event;
 
 /* Of one distorted video. */

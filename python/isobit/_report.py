@@ -25,6 +25,10 @@ class Event:
     first: int
     """A frame of the reference."""
     frames: int
+    timecode: str = ""
+    """That of `first`, if the reference has timecodes."""
+    still: bool = False
+    """Whether the missing frames are a still leader or tail, which no gate counts."""
 
 
 @dataclass(frozen=True)

@@ -189,8 +189,11 @@ def _quality(node: Node, series: int) -> int:
 
 
 def _floor(node: Node, source: Source | None, series: int) -> Floor:
-    node.members("name", "codecs", "range", "width", "height", "timescale", "header", "pieces")
-    pieces, start, pairs = [], 0, 0
+    node.members(
+        "name", "codecs", "range", "width", "height", "timescale", "header", "pieces", optional=["unpaired"]
+    )
+    pieces, start = [], 0
+    pairs = node["unpaired"].integer(0, _MOST_FRAMES) if "unpaired" in node else 0
     for piece in node["pieces"].items(1):
         piece.members("frames", "duration", "object", *(["quality"] if source else []))
         duration = piece["duration"].integer(1, _MOST_TICKS)

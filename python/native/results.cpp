@@ -30,7 +30,7 @@ nb::dict describe_result(const api::Report& report, uint32_t video) {
   members["warning_codes"] = to_python(result.warning_codes);
   nb::list events;
   for (const isobit_event& event : std::span(result.events, result.event_count))
-    events.append(nb::make_tuple(event.kind, event.first, event.frames));
+    events.append(nb::make_tuple(event.kind, event.first, event.frames, event.timecode, event.still != 0));
   members["events"] = events;
   members["codec"] = result.codec;
   members["bytes"] = result.bytes;

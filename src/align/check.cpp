@@ -25,7 +25,7 @@ Verdict judge(const Pairs& pairs, int64_t first, int64_t end) {
   int64_t scattered = 0;  // For any lag, as where a change of rate pairs every few frames wrongly.
   int64_t judged = 0;
   int64_t strangers = 0;
-  int64_t blanks = 0;
+  int64_t unlike = 0;  // A logo or very few bits can do that, too.
   Motion motion;
   for (int64_t frame = first; frame < end; ++frame) {
     if (frame > first && map[frame] == map[frame - 1]) continue;
@@ -35,11 +35,14 @@ Verdict judge(const Pairs& pairs, int64_t first, int64_t end) {
       motion.add(reference.prints[before], wanted, distorted.prints[map[before]], shown);
     ++judged;
     if (shown.is_flat()) {
-      blanks += wanted.energy() > Print::distance_of(64) ? 1 : 0;
+      unlike += wanted.energy() > Print::distance_of(64) ? 1 : 0;
       continue;
     }
     const int64_t paired = shown.residual(wanted);
-    if (!resembles(shown, paired) && shown.energy() > Print::distance_of(32)) ++strangers;
+    if (shown.energy() > Print::distance_of(32)) {
+      unlike += resembles(shown, paired) ? 0 : 1;
+      strangers += 5 * paired > 3 * shown.energy() ? 1 : 0;
+    }
     int64_t least = paired;
     for (size_t i = 0; i < kLags.size(); ++i) {
       const int64_t other = frame + kLags[i];
@@ -53,17 +56,11 @@ Verdict judge(const Pairs& pairs, int64_t first, int64_t end) {
     }
     scattered += evidence(paired, least);
   }
-  if (strangers >= kLeastStrangers && 4 * strangers > 3 * judged) return Verdict::kUnrelated;
-  if (doubted || scattered >= 2 * kProof || strangers + blanks >= kLeastStrangers || motion.differs())
+  if (strangers >= kLeastStrangers && 4 * strangers > 3 * judged && !motion.agrees())
+    return Verdict::kUnrelated;
+  if (doubted || scattered >= 2 * kProof || unlike >= kLeastStrangers || motion.differs())
     return Verdict::kDoubted;
   return std::min(against[0], against[1]) >= kProof ? Verdict::kConfirmed : Verdict::kOpen;
-}
-
-bool is_doubted(const Pairs& pairs) {
-  for (int64_t first = 0; first < pairs.map.end; first += kStride) {
-    if (judge(pairs, first, first + kBlock) >= Verdict::kDoubted) return true;
-  }
-  return false;
 }
 
 }  // namespace isobit::align

@@ -29,7 +29,5 @@ enum class Verdict : uint8_t {
 
 // Of the pairs of reference frames [first, end).
 Verdict judge(const Pairs& pairs, int64_t first, int64_t end);
-// Whether any block is doubted or unrelated.
-bool is_doubted(const Pairs& pairs);
 
 }  // namespace isobit::align

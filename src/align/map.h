@@ -34,6 +34,13 @@ struct Map {
     end = frame + 1;
   }
 
+  // The pairs of the reference frames [from, to), with both videos counted from the first of them.
+  Map part(int64_t from, int64_t to) const {
+    Map own;
+    for (int64_t frame = from; frame < to; ++frame) own.add(frame - from, (*this)[frame] - (*this)[from]);
+    return own;
+  }
+
   friend bool operator==(const Map&, const Map&) = default;
 
   std::vector<Match> matches;

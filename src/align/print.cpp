@@ -2,25 +2,17 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace isobit::align {
 namespace {
 
-Print::Cells means_of(std::span<const uint64_t> sums, const Format& format) {
-  Print::Cells cells;
-  for (uint32_t cell = 0; cell < cells.size(); ++cell) {
-    const uint64_t unit = uint64_t{kernels::Fingerprint::samples(format, cell)} << format.depth;
-    cells[cell] = static_cast<int16_t>(std::min<uint64_t>(((sums[cell] << 12) + unit / 2) / unit, 4095));
-  }
-  return cells;
-}
-
-Print::Cells means_of(const Picture& picture) {
+Print print_of(const Picture& picture) {
   std::array<uint64_t, Print::kCells> sums{};
   thread_local Scratch scratch;
   scratch.reset();
   kernels::Fingerprint::sum_cells(picture, sums, scratch);
-  return means_of(sums, picture.format);
+  return Averager(picture.format).print(sums);
 }
 
 // The energy of value(cell) about its mean.
@@ -43,9 +35,19 @@ Print::Print(const Cells& cells) : cells_(cells) {
   energy_ = static_cast<int32_t>(dot(*this) - int64_t{sum_} * sum_ / kCells);
 }
 
-Print::Print(std::span<const uint64_t> sums, const Format& format) : Print(means_of(sums, format)) {}
+Print::Print(const Picture& picture) : Print(print_of(picture)) {}
 
-Print::Print(const Picture& picture) : Print(means_of(picture)) {}
+Averager::Averager(const Format& format) {
+  for (uint32_t cell = 0; cell < units_.size(); ++cell)
+    units_[cell] = uint64_t{kernels::Fingerprint::samples(format, cell)} << format.depth;
+}
+
+Print Averager::print(std::span<const uint64_t> sums) const {
+  Print::Cells cells;
+  for (size_t i = 0; i < cells.size(); ++i)
+    cells[i] = static_cast<int16_t>(std::min<uint64_t>(((sums[i] << 12) + units_[i] / 2) / units_[i], 4095));
+  return Print(cells);
+}
 
 // 96 products of 12 bits by 12 fit 31 bits.
 int64_t Print::dot(const Print& other) const {
@@ -86,6 +88,19 @@ void Motion::add(const Print& reference_before, const Print& reference, const Pr
   reference_ += energy_of(wanted);
   distorted_ += energy_of(made);
   apart_ += energy_of([&](int cell) { return made(cell) - wanted(cell); });
+}
+
+// A time beyond a few years is a broken one, and is not allowed to overflow.
+void Track::add_time(std::optional<double> seconds) {
+  if (!seconds) return;
+  const int64_t time = std::llround(std::min(*seconds, 1e8) * 1e6);
+  times.push_back(times.empty() ? time : std::max(time, times.back() + 1));
+}
+
+Track Track::part(int64_t first, int64_t end) const {
+  Track part{{prints.begin() + first, prints.begin() + end}, {}};
+  if (!times.empty()) part.times.assign(times.begin() + first, times.begin() + end);
+  return part;
 }
 
 }  // namespace isobit::align

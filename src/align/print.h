@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <span>
 
 #include "base/picture.h"
@@ -24,7 +25,6 @@ class Print {
   Print() = default;
   // Each is below 4096.
   explicit Print(const Cells& cells);
-  Print(std::span<const uint64_t> sums, const Format& format);
   explicit Print(const Picture& picture);
 
   const Cells& cells() const { return cells_; }
@@ -44,6 +44,16 @@ class Print {
   Cells cells_{};
   int32_t sum_ = 0;
   int32_t energy_ = 0;
+};
+
+// Makes fingerprints of the kernel's sums for pictures of one format.
+class Averager {
+ public:
+  explicit Averager(const Format& format);
+  Print print(std::span<const uint64_t> sums) const;
+
+ private:
+  std::array<uint64_t, Print::kCells> units_{};  // What each cell would sum to if its mean were 4096.
 };
 
 // Whether a residual leaves under a quarter of the picture unexplained, as even a starved encode's does.
@@ -86,6 +96,12 @@ class Motion {
 // Consecutive frames of a video. It takes 208 bytes for each.
 struct Track {
   int64_t size() const { return std::ssize(prints); }
+  void add_time(std::optional<double> seconds);
+  void add(const Print& print, std::optional<double> seconds) {
+    prints.push_back(print);
+    add_time(seconds);
+  }
+  Track part(int64_t first, int64_t end) const;
 
   std::deque<Print> prints;
   std::deque<int64_t> times;  // In microseconds, ascending. Empty if the video has no clock.

@@ -80,13 +80,22 @@ class Reading {
   // Where the two clocks part by a frame or more between anchors.
   std::vector<Event> slips() const {
     std::vector<Event> events;
+    // The offsets since the last slip. A change of rate makes them swing by a frame or so, and loses nothing.
+    int64_t low = 0;
+    int64_t high = 0;
     for (size_t i = 1; i < anchors_.size(); ++i) {
       const auto [from, to] = std::pair(anchors_[i - 1], anchors_[i]);
-      const int64_t lost = reference_.time(to.reference) - reference_.time(from.reference) -
-                           (distorted_.time(to.distorted) - distorted_.time(from.distorted));
+      if (i == 1) low = high = offset_of(from);
+      const bool swings = high - low > 2 * Clock::kRounding;
+      low = std::min(low, offset_of(to));
+      high = std::max(high, offset_of(to));
+      const int64_t lost = offset_of(to) - offset_of(from);
       const int64_t least =
           std::max(reference_.under_a_step(from.reference), distorted_.under_a_step(from.distorted));
-      if (std::abs(lost) < least || (is_plain(from) && is_plain(to))) continue;
+      if (std::abs(lost) < least || (swings && 2 * (high - low) < 5 * least) ||
+          (is_plain(from) && is_plain(to)))
+        continue;
+      low = high = offset_of(to);
       const int64_t step = lost > 0 ? reference_.step(to.reference) : distorted_.step(to.distorted);
       const int64_t between = (lost > 0 ? to.reference - from.reference : to.distorted - from.distorted) - 1;
       const int64_t frames = std::min((std::abs(lost) + step / 2) / step, between);
@@ -100,6 +109,9 @@ class Reading {
  private:
   int64_t residual(Anchor pair) const {
     return distorted_.print(pair.distorted).residual(reference_.print(pair.reference));
+  }
+  int64_t offset_of(Anchor pair) const {
+    return reference_.time(pair.reference) - distorted_.time(pair.distorted);
   }
   bool is_plain(Anchor pair) const {
     return by_times_.map.has(pair.reference) && by_times_.map[pair.reference] == pair.distorted;
@@ -175,8 +187,11 @@ class Reading {
 std::vector<Event> events_before(const Pairs& pairs) {
   const int64_t first = pairs.map.first();
   Stillness leader;
-  for (int64_t frame = 0; frame < std::min(first + kMostLostFrames, pairs.reference.size()); ++frame)
+  // The last card is followed to its end, which tells whether it is one.
+  for (int64_t frame = 0; frame < pairs.reference.size(); ++frame) {
+    if (frame >= first + kMostLostFrames && leader.still_frames() < frame) break;
     leader.see(pairs.reference.prints[frame]);
+  }
   std::vector<Event> events;
   const int64_t still = std::min(leader.still_frames(), first);
   if (still > 0) events.push_back({Event::Kind::kMissing, 0, still, true});
@@ -192,21 +207,22 @@ Alignment search(const Pairs& by_times) {
   const Reading counted(by_times, false);
   const std::optional<Reading> timed =
       has_times ? std::optional<Reading>(std::in_place, by_times, true) : std::nullopt;
-  const Reading& best = timed && counted.evidence_over(*timed) < kProof ? *timed : counted;
+  // The count has to be clearly better, unless the times fail too and the videos have as many frames.
+  const bool times_fail = timed && timed->map() != by_times.map && timed->map() != counted.map();
+  const int64_t needed = times_fail && by_times.reference.size() == by_times.distorted.size() ? 0 : kProof;
+  const Reading& best = timed && counted.evidence_over(*timed) < needed ? *timed : counted;
 
   Alignment found;
-  found.moves = best.map() != by_times.map && !best.is_chance();
-  found.in_order = found.moves && timed && &best == &counted;
-  found.map = found.moves ? best.map() : by_times.map;
-  const Pairs pairs{by_times.reference, by_times.distorted, found.map};
+  if (best.map() != by_times.map && !best.is_chance()) found.map = best.map();
+  found.in_order = found.moves() && timed && &best == &counted;
+  const Pairs pairs{by_times.reference, by_times.distorted, found.moves() ? found.map : by_times.map};
   found.events = find_freezes(pairs);
-  if (found.moves) {
+  if (found.moves()) {
     for (const std::vector<Event>& more : {events_before(pairs), best.slips()})
       found.events.insert(found.events.end(), more.begin(), more.end());
   }
-  std::ranges::stable_sort(found.events, {},
-                           [](const Event& event) { return std::pair(event.first, event.end()); });
-  for (int64_t first = found.map.first(); first < found.map.end && !found.unmatched; first += kStride) {
+  sort(found.events);
+  for (int64_t first = pairs.map.first(); first < pairs.map.end && !found.unmatched; first += kStride) {
     if (judge(pairs, first, first + kBlock) == Verdict::kUnrelated) found.unmatched = first;
   }
   return found;

@@ -30,6 +30,9 @@ void Stillness::see(const Print& print) {
     // The first card may be short, since an encode may also lack the last frame before its tail.
     const bool too_short = cards_ > 1 && card_frames_ <= kMostLostFrames;
     moved_ = cards_ > 0 && (change < kCut || too_short || cards_ == kMostCards);
+    // A picture that starts to move was the programme's, unless it was flat, as before a fade.
+    if (cards_ > 0 && change < kCut && !card_.is_flat())
+      still_frames_ = std::min(still_frames_, frames_ - card_frames_);
     card_ = print;
     card_frames_ = 0;
     ++cards_;

@@ -9,6 +9,7 @@
 #include "api/report.h"
 #include "api/rows.h"
 #include "media/ffmpeg_log.h"
+#include "report/part.h"
 #include "score/inputs.h"
 
 using namespace isobit;
@@ -16,10 +17,22 @@ using namespace isobit::library;
 
 namespace {
 
+std::vector<score::KnownAlignment> read_alignments(const std::string& path) {
+  const report::Part part = report::read_part_file(path);
+  std::vector<score::KnownAlignment> known;
+  for (size_t i = 0; i < part.range.joints.size(); ++i) {
+    const score::Joint& joint = part.range.joints[i];
+    known.push_back(
+        {joint.alignment, part.report.results[i].failed() ? "" : part.range.fingerprint + joint.fingerprint});
+  }
+  return known;
+}
+
 // Gives the caller its rows, and refuses a file that a metric must not write before any frame is scored.
 score::Report score_paths(const Options& run, const std::vector<std::string>& paths) {
   score::FileOptions files = run.files;
   for (const std::string& path : paths) files.distorted.emplace_back(path);
+  if (!run.alignment_report.empty()) files.alignments = read_alignments(run.alignment_report);
   Rows rows(paths, run.rows);
   if (run.rows) files.rows = [&](const score::Result& scored) { rows.give(scored); };
   files.prepared = [&](const std::string& path, const metrics::Suite& suite) {

@@ -5,7 +5,6 @@
 
 #include "api/options.h"
 #include "api/report.h"
-#include "base/files.h"
 #include "score/fetch.h"
 #include "score/seeking.h"
 
@@ -13,13 +12,6 @@ using namespace isobit;
 using namespace isobit::library;
 
 namespace {
-
-// A day of video with a dozen encodes.
-constexpr size_t kMostReportBytes = size_t{4} << 30;
-
-report::Part read_part(const std::string& path) {
-  return report::read_part(read_file(path == "-" ? "/dev/stdin" : path, kMostReportBytes), path);
-}
 
 std::vector<score::FramePair> no_pictures(const score::Result& /*result*/,
                                           std::span<const int64_t> /*frames*/) {
@@ -44,7 +36,8 @@ isobit_status isobit_merge_reports(const isobit_options* options, const char* co
     Options run = Options::from(options);
     std::vector<report::Part> parts;
     for (const char* path : std::span(&required(paths, "paths"), count))
-      parts.push_back(read_part(run.inputs.emplace_back(required_text(path, "a report's path"))));
+      parts.push_back(
+          report::read_part_file(run.inputs.emplace_back(required_text(path, "a report's path"))));
     made = new isobit_report{std::make_shared<Report>(report::merge(std::move(parts)), run, no_pictures)};
   });
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <tuple>
 
 #include <fmt/format.h>
@@ -35,11 +36,23 @@ void set_frames(Options& options, const Value& value) {
 }
 
 void set_offset(Options& options, const Value& value) {
-  int offset = 0;
-  const bool automatic = value.text == "auto";
-  if (!automatic && (!parse_number(value.text, offset) || offset < -kMaxFrameCount))
-    value.refuse("a whole number of frames, or auto");
-  options.files.offset = automatic ? std::nullopt : std::optional(offset);
+  score::FileOptions& files = options.files;
+  files.offset.reset();
+  files.offset_seconds.reset();
+  files.finds_offset = value.text == "auto";
+  const std::string_view text = value.text;
+  const bool is_valid = text.ends_with('s')
+                            ? parse_number(text.substr(0, text.size() - 1), files.offset_seconds.emplace()) &&
+                                  std::isfinite(*files.offset_seconds)
+                            : files.finds_offset || (parse_number(text, files.offset.emplace()) &&
+                                                     *files.offset >= -kMaxFrameCount);
+  if (!is_valid) value.refuse("a whole number of frames, seconds as in -1.5s, or auto");
+}
+
+void set_alignment(Options& options, const Value& value) {
+  using enum score::Search;
+  options.files.search = value.text == "search" ? kAlways : value.text == "defer" ? kDefer : kInDoubt;
+  options.alignment_report = options.files.search == kInDoubt ? value.text : "";
 }
 
 void set_scale(Options& options, const Value& value) {
@@ -113,17 +126,21 @@ constexpr auto kRows = std::to_array<Row>({
     {"no-seek", kFlag, "", kFiles, "Reach --frames by decoding from the start",
      [](Options& o, const Value& v) { o.files.seeks = !v.flag(); }},
     {"pair", kValue, "auto|order|time|distorted", kFiles,
-     "Pair frames in order, by time, or by time for the encode's frames only. By default, in order while "
-     "the "
-     "times agree",
+     "Pair frames in order, by time, or by time for the encode's frames only. By default, by time unless the "
+     "pictures show otherwise",
      [](Options& o, const Value& v) {
        using enum score::Pairing;
        o.files.pairing = v.choice({kAuto, kOrder, kTime, kDistorted});
      },
      "auto"},
     {"offset", kValue, "TEXT", kFiles,
-     "N pairs reference frame n with the encode's frame n + N; auto finds N from the pictures", set_offset,
-     "0"},
+     "N pairs reference frame n with the encode's frame n + N, and 1.5s with its frame 1.5 seconds later. By "
+     "default the pictures decide",
+     set_offset, "0"},
+    {"alignment", kValue, "search|defer|REPORT", kFiles,
+     "For ranges: search the whole videos now, fail where that is needed, or take the search from a range's "
+     "report",
+     set_alignment},
     {"subsample", kValue, "N", kAny, "Score one frame in N",
      [](Options& o, const Value& v) { o.files.subsample = v.integer(1, kMaxFrameCount); }, "1"},
     {"scale", kValue, "TEXT", kFiles, "WIDTHxHEIGHT scales both videos to that size", set_scale, ""},

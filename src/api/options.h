@@ -32,6 +32,7 @@ struct Options {
   metrics::Request request;
   report::Gate gate;
   std::vector<std::string> inputs;  // No output may replace these files.
+  std::string alignment_report;
   bool force = false;
   bool crop = false;
   bool stretch = false;

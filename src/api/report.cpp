@@ -31,7 +31,8 @@ Report::Report(score::Report report, const Options& options, report::PairFetcher
       fabrics_(names_of(report_.run.steps, [](const auto& step) { return step.second; })),
       fallbacks_(report_.run.fallbacks),
       listings_(report_.results.size()) {
-  std::ranges::transform(report_.results, listings_.begin(), list);
+  std::ranges::transform(report_.results, listings_.begin(),
+                         [this](const score::Result& one) { return list(one); });
 }
 
 Report::Report(score::Report report, const Options& options)
@@ -40,14 +41,18 @@ Report::Report(score::Report report, const Options& options)
                return score::fetch_pairs(report_, result, frames);
              }) {}
 
-Report::Listing Report::list(const score::Result& result) {
+Report::Listing Report::list(const score::Result& result) const {
   const metrics::Aggregates& aggregates = result.scores.aggregates;
   std::vector<double> values(aggregates.size());
   std::ranges::transform(aggregates, values.begin(), &metrics::Aggregates::value_type::second);
-  std::vector<isobit_event> events(result.events.size());
-  std::ranges::transform(result.events, events.begin(), [](const score::Event& event) {
-    return isobit_event{event.kind_name(), event.first, event.frames};
-  });
+  const std::optional<media::Timecode>& start = report_.reference.timecode;
+  StringList timecodes =
+      names_of(result.events, [&](const align::Event& event) { return start ? start->of(event.first) : ""; });
+  std::vector<isobit_event> events;
+  for (const align::Event& event : result.events) {
+    events.push_back({event.kind_name(), event.first, event.frames, timecodes.view().items[events.size()],
+                      event.still ? 1U : 0U});
+  }
   std::vector<StringList> still_conversions;
   still_conversions.reserve(result.stills.size());
   for (const score::StillPair& still : result.stills) still_conversions.emplace_back(still.conversions);
@@ -58,6 +63,7 @@ Report::Listing Report::list(const score::Result& result) {
           StringList(result.conversions),
           StringList(result.warnings),
           StringList(result.warning_codes),
+          std::move(timecodes),
           std::move(events),
           std::move(still_conversions)};
 }

@@ -42,11 +42,12 @@ class Report {
     StringList conversions;
     StringList warnings;
     StringList warning_codes;
+    StringList timecodes;
     std::vector<isobit_event> events;
     std::vector<StringList> still_conversions;
   };
 
-  static Listing list(const score::Result& result);
+  Listing list(const score::Result& result) const;
   const score::Result& result(uint32_t video) const;
   void render(const std::string& form, const ByteSink& sink) const;
 

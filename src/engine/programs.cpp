@@ -4,8 +4,8 @@
 #include "engine/channel.h"
 #include "kernels/conform/conform.h"
 #include "kernels/examples.h"
+#include "kernels/fingerprint/fingerprint.h"
 #include "kernels/ingest/ingest.h"
-#include "kernels/thumbnail/thumbnail.h"
 
 namespace isobit::engine {
 namespace {
@@ -39,8 +39,8 @@ ProgramList operation_programs(std::string_view step) {
   return programs;
 }
 
-ProgramList thumbnail_programs(int depth, const wave::Limits& /*limits*/) {
-  return {kernels::thumbnail::program(depth)};
+ProgramList fingerprint_programs(int depth, const wave::Limits& limits) {
+  return programs_of(kernels::Fingerprint(), depth, limits, 1);
 }
 
 constexpr auto kFixedSteps = std::to_array<FixedStep>({
@@ -50,7 +50,7 @@ constexpr auto kFixedSteps = std::to_array<FixedStep>({
     {"idct", [](int, const wave::Limits&) { return operation_programs("idct"); }},
     {"sse", [](int, const wave::Limits&) { return operation_programs("sse"); }},
     {"blake3", [](int, const wave::Limits&) { return operation_programs("blake3"); }},
-    {"thumbnail", thumbnail_programs},
+    {"fingerprint", fingerprint_programs},
 });
 
 std::vector<Format> formats_at(int depth) {

@@ -29,6 +29,7 @@ extern "C" {
 #define ISOBIT_FFMPEG_FUNCTIONS(X)              \
   X(avutil, av_buffer_ref)                      \
   X(avutil, av_buffer_unref)                    \
+  X(avutil, av_dict_get)                        \
   X(avutil, av_frame_alloc)                     \
   X(avutil, av_frame_clone)                     \
   X(avutil, av_frame_copy_props)                \

@@ -13,6 +13,7 @@
 #include "base/thread_pool.h"
 #include "media/damage.h"
 #include "media/location.h"
+#include "media/timecode.h"
 
 namespace isobit::fabric {
 class Device;
@@ -74,6 +75,7 @@ struct StreamInfo {
   std::string codec{};          // By FFmpeg's name.
   bool still = false;           // Whether it is one or more still pictures.
   bool has_alpha = false;       // Only stills keep theirs.
+  std::optional<Timecode> timecode{};
 
   bool can_reopen() const { return file_bytes > 0; }
 };

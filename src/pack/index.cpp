@@ -33,7 +33,7 @@ void check_rendition(const Rendition& rendition, const Index& index) {
   cmaf::Time start{0, rendition.timescale};
   cmaf::Time first_start{0, first.timescale};
   int64_t frames = 0;
-  int64_t pairs = 0;
+  int64_t pairs = rendition.unpaired.value_or(0);
   for (size_t i = 0; i < rendition.pieces.size(); ++i) {
     const Rendition::Piece& piece = rendition.pieces[i];
     require(cmaf::coincide(start, first_start), "the floors' pieces do not line up");

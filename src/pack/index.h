@@ -105,6 +105,9 @@ struct Rendition {
   int64_t timescale = 0;
   Blob header;
   std::vector<Piece> pieces;
+  // Only if it was paired by its pictures or lacks a still leader or tail: the source's frames that are in no
+  // pair.
+  std::optional<int64_t> unpaired{};
 };
 
 struct Scoring {

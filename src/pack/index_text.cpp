@@ -77,6 +77,7 @@ Json json_of(const Rendition& rendition) {
                {"height", rendition.height},
                {"timescale", rendition.timescale},
                {"header", json_of(rendition.header)}};
+  if (rendition.unpaired) json["unpaired"] = *rendition.unpaired;
   for (const Rendition::Piece& piece : rendition.pieces) {
     json["pieces"].push_back(
         {{"frames", piece.frames}, {"duration", piece.duration}, {"object", json_of(piece.object)}});
@@ -200,7 +201,7 @@ Rendition::Piece read_rendition_piece(const Member& json) {
 }
 
 Rendition read_rendition(const Member& json) {
-  json.only({"name", "codecs", "range", "width", "height", "timescale", "header", "pieces"});
+  json.only({"name", "codecs", "range", "width", "height", "timescale", "header", "pieces", "unpaired"});
   json["range"].choice({"SDR", "PQ", "HLG"});
   return {text_if(json["name"], is_rendition_name),
           text_if(json["codecs"], is_codecs),
@@ -209,7 +210,8 @@ Rendition read_rendition(const Member& json) {
           side(json["height"]),
           small(json["timescale"]),
           read_blob(json["header"], cmaf::kMostHeaderBytes),
-          json["pieces"].list(1, kMostFrames, read_rendition_piece)};
+          json["pieces"].list(1, kMostFrames, read_rendition_piece),
+          json.has("unpaired") ? std::optional(json["unpaired"].integer(0, kMostFrames)) : std::nullopt};
 }
 
 Scoring::Model read_model(const Member& json) {

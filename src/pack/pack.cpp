@@ -134,6 +134,7 @@ void score_remaining(const Folder& folder, const Options& options, Survey* surve
   outcome.index.scoring = scores.scoring;
   for (size_t i = 0; i < targets.size(); ++i) {
     for (size_t n = 0; n < scores.pieces[i].size(); ++n) targets[i]->pieces[n].quality = scores.pieces[i][n];
+    targets[i]->unpaired = scores.unpaired[i];
   }
 }
 
@@ -161,6 +162,7 @@ void read_source(const Folder& folder, const Options& options, const Package* pa
       continue;
     for (size_t n = 0; n < rendition.pieces.size(); ++n)
       rendition.pieces[n].quality = twin->pieces[n].quality;
+    rendition.unpaired = twin->unpaired;
     ++outcome.reused_renditions;
   }
   score_remaining(folder, options, nullptr, outcome);

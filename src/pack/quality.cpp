@@ -58,21 +58,37 @@ Sse errors_of(const score::Result& result, size_t first, size_t count) {
 
 // For each pair, the rendition's frame.
 std::vector<int64_t> frames_shown(const score::Result& result) {
-  std::vector<int64_t> shown;
-  size_t match = 0;
-  for (const int64_t frame : result.frames) {
-    while (match + 1 < result.matches.size() && result.matches[match + 1].first <= frame) ++match;
-    shown.push_back(frame + result.matches[match].shift);
-  }
+  std::vector<int64_t> shown(result.frames.size());
+  std::ranges::transform(result.frames, shown.begin(),
+                         [&](int64_t frame) { return align::frame_shown(result.matches, frame); });
   return shown;
+}
+
+bool is_aligned(const score::Result& result) {
+  return std::ranges::count(result.conversions, score::kAlignedNote) > 0;
+}
+
+// A change of rate may shift the pictures a little, so that the ends of the two do not meet.
+int64_t slack_of(const score::Result& result) { return is_aligned(result) ? align::kMostLostFrames : 0; }
+
+// A still leader or tail may be left out.
+void require_programme(const score::Result& result, int64_t source_frames) {
+  int64_t before = result.frames.front();
+  int64_t after = source_frames - result.frames.back() - 1;
+  for (const align::Event& event : result.events) {
+    if (event.still && event.first < result.frames.front()) before -= event.frames;
+    if (event.still && event.first > result.frames.back()) after -= event.frames;
+  }
+  if (before > slack_of(result))
+    throw InputError("it starts later than the source, at its frame {}", result.frames.front());
+  if (before + after > slack_of(result))
+    throw InputError("it is shorter than the source, and ends at its frame {}", result.frames.back() + 1);
 }
 
 std::vector<Quality> pool_by_piece(const score::Result& result, const Rendition& rendition,
                                    const Scoring& scoring, int64_t source_frames) {
   const std::vector<int64_t> shown = frames_shown(result);
-  if (std::ssize(shown) < source_frames) {
-    throw InputError("it is shorter than the source, and ends at its frame {}", shown.size());
-  }
+  require_programme(result, source_frames);
   std::vector<Quality> pieces;
   int64_t end = 0;
   size_t first = 0;
@@ -92,7 +108,7 @@ std::vector<Quality> pool_by_piece(const score::Result& result, const Rendition&
     first += count;
   }
   // At a higher rate than the source's, some frames follow the last pair.
-  int64_t most_left = 0;
+  int64_t most_left = slack_of(result);
   for (size_t i = 1; i < shown.size(); ++i) most_left = std::max(most_left, shown[i] - shown[i - 1] - 1);
   if (pieces.size() < rendition.pieces.size() || end - 1 - shown.back() > most_left) {
     int64_t frames = 0;
@@ -166,8 +182,11 @@ RenditionScores score_renditions(const Folder& folder, std::span<const Rendition
                                  std::span<const std::string> labels, const Options& options, Survey* survey,
                                  Outcome& outcome) {
   score::FileOptions files = options.files;
-  for (size_t i = 0; i < renditions.size(); ++i)
+  for (size_t i = 0; i < renditions.size(); ++i) {
     files.distorted.push_back(joined(folder, renditions[i], labels[i]));
+    const bool by_times = renditions[i].pieces.front().quality && !renditions[i].unpaired;
+    files.alignments.push_back({by_times ? std::optional(align::Alignment{}) : std::nullopt});
+  }
   int64_t frames = 0;
   files.decode = score::Decode::kCpu;
   files.frame_bytes = kFrameBytes;
@@ -178,12 +197,17 @@ RenditionScores score_renditions(const Folder& folder, std::span<const Rendition
   const score::Report report = score::score_files(metrics::Suite(with_errors(options.request)), files);
   for (const auto& [step, fabrics] : report.run.steps) outcome.steps[step].insert(fabrics);
   outcome.note({}, report.run.fallbacks);
-  RenditionScores scores{describe_scoring(options.request, files.conform.reshape, report.reference), {}};
+  RenditionScores scores{describe_scoring(options.request, files.conform.reshape, report.reference), {}, {}};
   for (size_t i = 0; i < renditions.size(); ++i) {
     const score::Result& result = report.results[i];
     if (result.failed()) throw InputError("{}", result.error);
     scores.pieces.push_back(
         blaming(labels[i], [&] { return pool_by_piece(result, renditions[i], scores.scoring, frames); }));
+    const int64_t unpaired = frames - std::ssize(result.frames);
+    scores.unpaired.push_back(unpaired > 0 || is_aligned(result) ? std::optional(unpaired) : std::nullopt);
+    for (const align::Event& event : result.events)
+      options.notify(fmt::format("{}{}: {}", event.is_loss() ? "warning: " : "", labels[i],
+                                 score::describe(event, report.reference)));
     for (const std::string& warning : result.warnings) {
       options.notify(fmt::format("warning: {}: {}", labels[i], warning));
     }

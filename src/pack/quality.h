@@ -23,10 +23,12 @@ score::ConformOptions::Reshape reshape_of(const Scoring& scoring);
 struct RenditionScores {
   Scoring scoring;
   std::vector<std::vector<Quality>> pieces;  // By rendition.
+  std::vector<std::optional<int64_t>> unpaired;
 };
 
 // Messages call each rendition by its label. The survey may be null; else it sees the source. Throws
-// InputError for a rendition that cannot be scored, or that does not last as long as the source.
+// InputError for a rendition that cannot be scored, or that does not last as long as the source's
+// programme. One that has scores already is paired as it was for those.
 RenditionScores score_renditions(const Folder& folder, std::span<const Rendition> renditions,
                                  std::span<const std::string> labels, const Options& options, Survey* survey,
                                  Outcome& outcome);

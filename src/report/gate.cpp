@@ -16,13 +16,13 @@ std::optional<std::string> incompleteness(const score::Result& result) {
     return "it may lack frames, which the isobit that scored its ranges did not count";
   int64_t lost = 0;
   int64_t first = 0;
-  for (const score::Event& event : result.events) {
-    if (event.kind == score::Event::Kind::kExtra) continue;
+  for (const align::Event& event : result.events) {
+    if (!event.is_loss()) continue;
     if (lost == 0) first = event.first;
     lost += event.frames;
   }
   if (lost > 0 && !result.stills.empty()) return fmt::format("it lacks {} of the reference's stills", lost);
-  if (lost <= score::kMostLostFrames) return std::nullopt;
+  if (lost <= align::kMostLostFrames) return std::nullopt;
   return fmt::format("{} of the reference's frames are missing or frozen, the first at frame {}", lost,
                      first);
 }

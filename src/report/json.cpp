@@ -76,10 +76,13 @@ Json describe(const metrics::Pooled& pooled) {
   return json;
 }
 
-Json describe(const std::vector<score::Event>& events) {
+Json describe(const std::vector<align::Event>& events, const std::optional<media::Timecode>& timecode = {}) {
   Json json = Json::array();
-  for (const score::Event& event : events)
+  for (const align::Event& event : events) {
     json.push_back({{"kind", event.kind_name()}, {"first", event.first}, {"frames", event.frames}});
+    if (event.still) json.back()["still"] = true;
+    if (timecode) json.back()["timecode"] = timecode->of(event.first);
+  }
   return json;
 }
 
@@ -89,7 +92,7 @@ Json if_known(const T& value) {
   return value == T() ? Json(nullptr) : Json(value);
 }
 
-Json describe(const score::Result& result) {
+Json describe(const score::Result& result, const media::StreamInfo& reference) {
   if (result.failed()) return {{"path", result.path}, {"error", result.error}};
   Json pooled = Json::object();
   Json per_frame = {{"frame", borrowed(result.frames)}};
@@ -102,7 +105,7 @@ Json describe(const score::Result& result) {
                {"conversions", result.conversions},
                {"warnings", result.warnings},
                {"warning_codes", result.warning_codes},
-               {"events", describe(result.events)}};
+               {"events", describe(result.events, reference.timecode)}};
   json["width"] = result.stream.format.width;
   json["height"] = result.stream.format.height;
   json["codec"] = if_known(result.stream.codec);
@@ -161,6 +164,11 @@ Json describe(const score::Result& result, const score::Joint& joint) {
                {"seconds", result.seconds.empty() ? Json(nullptr) : borrowed(result.seconds)},
                {"series", Json::array()},
                {"findings", Json::object()}};
+  if (joint.alignment) {
+    json["alignment"] = joint.alignment->text();
+  } else if (result.has_scores()) {
+    json["pairs"] = align::Alignment{{result.matches, result.frames.back() + 1}}.text();
+  }
   for (const metrics::Series& series : result.scores.series) json["series"].push_back(series.name);
   for (size_t topic = 0; topic < score::kTopics; ++topic) {
     const std::vector<std::string>& lines = result.findings.lines[topic];
@@ -176,6 +184,8 @@ Json describe(const score::Report& report, const score::Range& range) {
                {"fingerprint", range.fingerprint},
                {"options", range.options},
                {"headline", report.headline}};
+  if (const std::optional<media::Timecode>& timecode = report.reference.timecode)
+    json["timecode"] = {{"start", timecode->of(0)}, {"rate", timecode->rate()}};
   for (size_t i = 0; i < report.results.size(); ++i)
     json["results"].push_back(describe(report.results[i], range.joints[i]));
   return json;
@@ -271,7 +281,8 @@ Json describe(const score::Report& report) {
   for (const metrics::ModelInfo& model : report.models) {
     json["models"].push_back({{"series", model.series}, {"name", model.name}, {"sha256", model.sha256}});
   }
-  for (const score::Result& result : report.results) json["results"].push_back(describe(result));
+  for (const score::Result& result : report.results)
+    json["results"].push_back(describe(result, report.reference));
   json["run"]["skipped_frames"] = report.run.skipped_frames;
   if (report.range) json["range"] = describe(report, *report.range);
   return json;

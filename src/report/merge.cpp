@@ -99,9 +99,36 @@ void require_cover(std::span<const Part> parts) {
   }
 }
 
+// What a search of the whole videos has found, if any range knows of one. A range that saw no reason to
+// search must have paired its frames in the same way.
+const align::Alignment* shared_alignment(std::span<const Part> parts, size_t video) {
+  const auto knows = [&](const Part& part) { return part.range.joints[video].alignment.has_value(); };
+  const auto searcher = std::ranges::find_if(parts, knows);
+  if (searcher == parts.end()) return nullptr;
+  const align::Alignment& alignment = *searcher->range.joints[video].alignment;
+  for (const Part& part : parts) {
+    const Result& result = part.report.results[video];
+    const auto agrees = [&](int64_t frame) {
+      return alignment.map.has(frame) && alignment.map[frame] == align::frame_shown(result.matches, frame);
+    };
+    if (knows(part) ? part.range.joints[video].alignment == alignment
+                    : !alignment.moves() || std::ranges::all_of(result.frames, agrees))
+      continue;
+    throw InputError(
+        "{}: it pairs the frames of {} otherwise than {} found; score it again with --alignment {}",
+        part.name, result.path, searcher->name, searcher->name);
+  }
+  return &alignment;
+}
+
 void require_seamless(std::span<const Part> parts, size_t video) {
   for (size_t i = 1; i < parts.size(); ++i) {
-    if (parts[i].range.joints[video].opening == parts[i - 1].range.joints[video].closing) continue;
+    const std::string& opening = parts[i].range.joints[video].opening;
+    const std::string& closing = parts[i - 1].range.joints[video].closing;
+    const bool differ_in_kind =
+        !opening.empty() && !closing.empty() &&
+        opening.starts_with(score::kSeamMark) != closing.starts_with(score::kSeamMark);
+    if (opening == closing || differ_in_kind) continue;
     throw InputError(
         "{}: it and {} saw different pictures at frame {} of {}; the inputs differ, or need --no-seek",
         parts[i].name, parts[i - 1].name, parts[i].range.first, parts[i].report.results[video].path);
@@ -124,6 +151,8 @@ std::vector<std::string> join_conversions(std::span<const Part> parts, size_t vi
   }
   std::stable_partition(lines.begin(), lines.end(),
                         [](const std::string& line) { return line.starts_with("reference "); });
+  std::stable_partition(lines.begin(), lines.end(),
+                        [](const std::string& line) { return line != score::kAlignedNote; });
   return lines;
 }
 
@@ -138,9 +167,7 @@ void extend(Result& whole, const Result& more, const std::string& name) {
     append(whole.scores.series[i].values, more.scores.series[i].values);
   whole.may_lack_frames |= more.may_lack_frames;
   for (size_t topic = 0; topic < score::kTopics; ++topic) {
-    std::vector<std::string>& lines = whole.findings.lines[topic];
-    const bool stands = topic == static_cast<size_t>(score::Topic::kLag) && !lines.empty();
-    if (!stands && !more.findings.lines[topic].empty()) lines = more.findings.lines[topic];
+    if (!more.findings.lines[topic].empty()) whole.findings.lines[topic] = more.findings.lines[topic];
   }
 }
 
@@ -153,9 +180,11 @@ void join_ends(std::span<const Part> parts, size_t video, Result& whole) {
   whole.extent = part.report.results[video].extent;
   whole.stream.codec = part.report.results[video].stream.codec;
   whole.events = joint.events;
+  int64_t reference_frames = 0;
+  for (const Part& one : parts)
+    reference_frames = std::max(reference_frames, one.range.joints[video].reference_frames);
   if (whole.events.empty() || whole.events.back().end() != joint.reference_frames) return;
-  whole.events.back().frames +=
-      std::max<int64_t>(parts.back().range.joints[video].reference_frames - joint.reference_frames, 0);
+  whole.events.back().frames += reference_frames - joint.reference_frames;
 }
 
 // An encode that fails anywhere has the error that the whole run would meet first.
@@ -167,13 +196,22 @@ Result join_results(std::span<const Part> parts, size_t video) {
     whole.error = part.report.results[video].error;
     return whole;
   }
+  const align::Alignment* alignment = shared_alignment(parts, video);
   require_seamless(parts, video);
   whole = parts.front().report.results[video];
-  for (const Part& part : parts.subspan(1)) extend(whole, part.report.results[video], part.name);
+  for (const Part& part : parts.subspan(1)) {
+    // A range past the reference's end tells only of the pairs that the times give.
+    const bool is_blind = alignment != nullptr && !part.range.joints[video].alignment &&
+                          !part.report.results[video].has_scores();
+    if (!is_blind || !alignment->moves()) extend(whole, part.report.results[video], part.name);
+  }
   if (!whole.has_scores())
     throw InputError("{}: no report has a frame of {}", parts.front().name, whole.path);
   whole.conversions = join_conversions(parts, video);
   join_ends(parts, video, whole);
+  if (alignment != nullptr) whole.add_events(alignment->events);
+  if (std::ranges::count(whole.conversions, score::kAlignedNote) > 0)
+    whole.findings[score::Topic::kPairing].clear();
   whole.scores.conclude();
   whole.list_warnings();
   return whole;

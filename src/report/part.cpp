@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/json_extent.h"
 #include "base/shortage.h"
 #include "report/digest.h"
@@ -174,11 +175,11 @@ void read_findings(const Member& findings, score::Findings& read) {
 void read_events(const Member& added, score::Joint& joint) {
   joint.reference_frames = added["reference_frames"].count();
   for (const Member& item : added["events"].items(kMostEvents)) {
-    const auto& names = score::Event::kKindNames;
+    const auto& names = align::Event::kKindNames;
     const auto* kind = std::ranges::find(names, item["kind"].text());
     if (kind == names.end()) item["kind"].refuse("is unknown");
-    joint.events.push_back({static_cast<score::Event::Kind>(kind - names.begin()), item["first"].count(),
-                            item["frames"].count()});
+    joint.events.push_back({static_cast<align::Event::Kind>(kind - names.begin()), item["first"].count(),
+                            item["frames"].count(), item.has("still")});
   }
 }
 
@@ -221,6 +222,8 @@ void read_result(const Member& shown, const Member& added, Part& part) {
   joint = {added["fingerprint"].text(), added["opening"].text(), added["closing"].text(), {}};
   if (!added["end"].is_null()) joint.end = added["end"].frame();
   read_extent_and_events(shown, added, result, joint);
+  if (added.has("alignment")) joint.alignment = align::Alignment::parse(added["alignment"].text());
+  if (added.has("pairs")) result.matches = align::Alignment::parse(added["pairs"].text()).map.matches;
 }
 
 score::RunInfo read_run(const Member& member) {
@@ -245,6 +248,10 @@ void read_document(const Member& document, Part& part) {
   score::Report& report = part.report;
   report.reference_path = document["reference"]["path"].text();
   report.reference.format = read_format(document["reference"]);
+  if (range.has("timecode")) {
+    report.reference.timecode =
+        media::Timecode::parse(range["timecode"]["start"].text(), range["timecode"]["rate"].real(kMostReal));
+  }
   for (const Member& model : document["models"].items())
     report.models.push_back({model["series"].text(), model["name"].text(), model["sha256"].text()});
   report.run = read_run(document["run"]);
@@ -287,6 +294,12 @@ Part read_part(std::string_view text, const std::string& name) {
     throw InputError("{}: a damaged report: {}", name, error.what());
   }
   return part;
+}
+
+Part read_part_file(const std::string& path) {
+  // A day of video with a dozen encodes.
+  constexpr size_t kMostBytes = size_t{4} << 30;
+  return read_part(read_file(path == "-" ? "/dev/stdin" : path, kMostBytes), path);
 }
 
 }  // namespace isobit::report

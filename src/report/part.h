@@ -19,5 +19,7 @@ struct Part {
 
 // Throws InputError, naming the file and the member.
 Part read_part(std::string_view text, const std::string& name);
+// "-" is standard input.
+Part read_part_file(const std::string& path);
 
 }  // namespace isobit::report

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 #include <sstream>
 
 #include <fmt/format.h>
@@ -13,14 +14,30 @@
 
 namespace isobit::report {
 
+namespace {
+
+std::string list_events(const score::Result& result, const media::StreamInfo& reference) {
+  constexpr size_t kMostListed = 5;
+  std::vector<std::string> items;
+  for (const align::Event& event :
+       std::span(result.events).first(std::min(result.events.size(), kMostListed)))
+    items.push_back(score::describe(event, reference));
+  if (result.events.size() > kMostListed)
+    items.push_back(fmt::format("and {} more, which the JSON lists", result.events.size() - kMostListed));
+  return printable(fmt::format("{}: {}", result.path, fmt::join(items, "; "))) + '\n';
+}
+
+}  // namespace
+
 std::string summary(const score::Report& report) {
   const std::vector<Row> rows = overview(report);
   std::string text = format_table(rows, '<' + std::string(rows.front().size() - 1, '>'));
   size_t frames = 0;
   for (const score::Result& result : report.results) {
     frames = std::max(frames, result.frames.size());
-    if (result.conversions.empty()) continue;
-    text += printable(fmt::format("{}: {}", result.path, fmt::join(result.conversions, "; "))) + '\n';
+    if (!result.conversions.empty())
+      text += printable(fmt::format("{}: {}", result.path, fmt::join(result.conversions, "; "))) + '\n';
+    if (!result.events.empty()) text += list_events(result, report.reference);
   }
   std::set<std::string> fabrics;
   for (const auto& [step, fabric] : report.run.steps) {

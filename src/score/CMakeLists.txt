@@ -1,1 +1,1 @@
-isobit_layer(score USES plan metrics media)
+isobit_layer(score USES plan metrics media align)

@@ -150,9 +150,13 @@ Fitting::Fitting(std::string path, const media::StreamInfo& info, const Framing&
 engine::AnyFrame Fitting::apply(const NumberedFrame& given) {
   if (framing_.labelled(given.frame.picture.format) != format_) follow_change(given);
   if (given.frame.picture.alpha.data != nullptr) list("seen over grey through its alpha", "");
-  if (!given.on_device) return framing_.apply(given.frame);
-  engine::DeviceFrame frame = media::crop(*given.on_device, framing_.window_in(format_));
-  frame.format = framing_.labelled(frame.format);
+  return framing_.apply(given);
+}
+
+engine::AnyFrame Framing::apply(const NumberedFrame& given) const {
+  if (!given.on_device) return apply(given.frame);
+  engine::DeviceFrame frame = media::crop(*given.on_device, window_in(given.frame.picture.format));
+  frame.format = labelled(frame.format);
   // If a program that it needs does not qualify, the run goes on and counts the copies.
   frame.may_visit_host = true;
   return frame;

@@ -39,6 +39,7 @@ struct Framing {
   media::Window window_in(const Format& format) const;
   Format labelled(Format format) const;
   Frame apply(const Frame& frame) const;
+  engine::AnyFrame apply(const NumberedFrame& given) const;
   friend bool operator==(const Framing&, const Framing&) = default;
 };
 

@@ -37,7 +37,8 @@ Decoders::Decoders(std::vector<Stream*> streams, const std::deque<Group>& groups
   if (insists || (wanting > 0 && repeatable_)) open_hardware(groups, options);
   for (Stream* stream : streams_) {
     bool on_gpu = hardware_ && wants_gpu(stream);
-    if (on_gpu && (!stream->info().can_reopen() || (options.watch && stream == streams_.front()))) {
+    const bool needed_on_host = stream->is_started() || (options.watch && stream == streams_.front());
+    if (on_gpu && (!stream->info().can_reopen() || needed_on_host)) {
       on_gpu = false;
       fallbacks_.push_back(
           fmt::format("{} is decoded on the CPU, since {}", stream->path(),

@@ -1,6 +1,8 @@
 #include "score/encode.h"
 
 #include <algorithm>
+#include <cmath>
+#include <filesystem>
 #include <utility>
 
 #include <fmt/ranges.h>
@@ -11,20 +13,14 @@
 namespace isobit::score {
 namespace {
 
-Opening read_opening(Stream& stream, const Framing& framing, const media::OpenOptions& options) {
-  if (!stream.info().can_reopen()) {
-    throw InputError("{}: --offset auto reads each input twice, so it cannot take a pipe", stream.path());
-  }
-  Stream again(stream.location(), options);
-  again.start();
-  Opening opening;
-  while (opening.frames.size() < Opening::kFrames) {
-    const std::optional<NumberedFrame> given = again.next();
-    if (!given) break;
-    opening.thumbnails.emplace_back(framing.apply(given->frame).picture);
-    opening.frames.push_back({given->number, given->seconds});
-  }
-  return opening;
+// A large file's fingerprint is of samples only, so the time of its last change is added.
+std::string identity_of(Stream& stream, const std::string& fingerprint, const Framing& framing) {
+  std::error_code ignored;
+  const media::Window& window = framing.window;
+  return fmt::format("{} {} {} {} {};", fingerprint,
+                     std::filesystem::last_write_time(stream.path(), ignored).time_since_epoch().count(),
+                     stream.info().format.describe(), stream.info().pixel_format,
+                     media::describe_crop(stream.info().format, window));
 }
 
 void append(std::vector<std::string>& lines, const std::vector<std::string>& more) {
@@ -34,10 +30,7 @@ void append(std::vector<std::string>& lines, const std::vector<std::string>& mor
 }  // namespace
 
 Encode::Encode(const media::Location& location, const FileOptions& options, const media::OpenOptions& open)
-    : options_(options),
-      open_(open),
-      stream_(location, open),
-      pairer_(options.pairing, [this] { return next_frame(); }) {
+    : options_(options), stream_(location, open), pairer_(options.pairing, [this] { return next_frame(); }) {
   result_.path = location.name;
 }
 
@@ -50,14 +43,17 @@ void Encode::fail(const std::string& error) {
   result_.error = error;
 }
 
-void Encode::prepare(Stream& reference, const metrics::Suite& suite) {
+void Encode::prepare(Stream& reference, const metrics::Suite& suite, const KnownAlignment& known) {
   reference_ = &reference;
   agreement_ = agree(reference.info(), stream_.info(), stream_.path(), options_.conform);
-  offset_ = options_.offset
-                ? *options_.offset
-                : find_offset(read_opening(reference, agreement_.reference, open_),
-                              read_opening(stream_, agreement_.distorted, open_), options_.pairing);
-  Sampler sampler(reference, stream_, options_.pairing, offset_);
+  if (options_.mergeable) joint_.fingerprint = stream_.fingerprint();
+  choose_pairing(known);
+  start_ = std::max<int64_t>(start_, -offset_);
+  const auto partner = [&](int64_t frame) {
+    return followed_->has(frame) ? std::optional((*followed_)[frame]) : std::nullopt;
+  };
+  Sampler sampler = followed_ != nullptr ? Sampler(reference, stream_, start_, partner)
+                                         : Sampler(reference, stream_, options_.pairing, offset_);
   const std::vector<std::string> colour_steps = choose_colour(
       reference, stream_, options_.conform, {.chroma = suite.reads_chroma()}, sampler, agreement_);
   suite_ = suite.for_pair(agreement_.offer(reference.info(), stream_.info()));
@@ -65,14 +61,103 @@ void Encode::prepare(Stream& reference, const metrics::Suite& suite) {
   const bool hdr_alone = stream_.info().format.colour.is_hdr() && !reference.info().format.colour.is_hdr();
   suite_->check(options_.conform.width > 0 ? "--scale" : hdr_alone ? stream_.path() : reference.path());
   if (options_.prepared) options_.prepared(stream_.path(), *suite_);
-  if (options_.mergeable) joint_.fingerprint = stream_.fingerprint();
   fitting_.emplace(stream_.path(), stream_.info(), agreement_.distorted, suite_->forms(), options_.conform,
                    colour_steps);
+  if (options_.asks_pictures() && !joint_.alignment) start_checking();
 }
+
+void Encode::choose_pairing(const KnownAlignment& known) {
+  if (!options_.asks_pictures()) {
+    offset_ = options_.offset_seconds ? frames_in(*options_.offset_seconds) : options_.offset.value_or(0);
+    return;
+  }
+  if (!known.fingerprints.empty() && known.fingerprints != reference_->fingerprint() + stream_.fingerprint())
+    throw InputError("{}: the report that --alignment names is of other videos", stream_.path());
+  if (known.alignment) return adopt(*known.alignment);
+  if (options_.mergeable && has_files()) {
+    outcome_.stored = StoredAlignment(fmt::format(
+        "{} {} {} {} {}", identity_of(*reference_, reference_->fingerprint(), agreement_.reference),
+        identity_of(stream_, joint_.fingerprint, agreement_.distorted), agreement_.target.describe(),
+        options_.allow_damage, options_.film_grain));
+    if (const std::optional<align::Alignment> stored = outcome_.stored.recall()) adopt(*stored);
+  }
+}
+
+void Encode::start_checking() {
+  if (!has_files()) {
+    if (options_.pairing != Pairing::kAuto || options_.search == Search::kOnly)
+      throw InputError("{}: this run must read each input twice, so it cannot take a pipe", stream_.path());
+    look_ahead_.emplace(*reference_, stream_, agreement_);
+    return;
+  }
+  // Two stills have only one way to pair.
+  if (reference_->info().frames == 1 && stream_.info().frames == 1) return;
+  witness_.emplace(agreement_.target, options_.first, options_.end, [this](const NumberedFrame& given) {
+    return printer_.print(agreement_.distorted.apply(given));
+  });
+}
+
+void Encode::adopt(const align::Alignment& alignment) {
+  if (options_.pairing != Pairing::kAuto) {
+    const int64_t first = alignment.map.first();
+    offset_ = static_cast<int>(alignment.map[first] - first);
+    // Only this much of it is followed, and handed on to other ranges.
+    joint_.alignment.emplace().map.add(first, first + offset_);
+    return;
+  }
+  const align::Map& map = joint_.alignment.emplace(alignment).map;
+  ended_ = options_.search == Search::kOnly;
+  if (map.empty() || ended_) return;
+  start_ = map.first();
+  follow(map);
+}
+
+void Encode::follow(const align::Map& map) {
+  if (options_.conform.strict)
+    throw InputError("{}: --strict refuses to have it {}", stream_.path(), kAlignedNote);
+  followed_ = &map;
+  pairer_.follow(map);
+}
+
+// They are counted in the video that starts with them: by its frames' times, or failing those by its rate.
+int Encode::frames_in(double seconds) {
+  Stream& longer = seconds > 0 ? stream_ : *reference_;
+  const double rate = longer.info().frame_rate;
+  if (rate <= 0 && seconds != 0)
+    throw InputError("{}: it has no frame rate, so give --offset in frames", longer.path());
+  auto frames = static_cast<int>(std::min(std::round(std::abs(seconds) * rate), 1e9));
+  for (int frame = 0; const std::optional<NumberedFrame> given = longer.sketch(frame); ++frame) {
+    if (!given->seconds) break;
+    if ((std::abs(seconds) - *given->seconds) * rate > 0.5) continue;
+    frames = frame;
+    break;
+  }
+  return seconds > 0 ? frames : -frames;
+}
+
+void Encode::find_start() {
+  look_ahead_->settle(0);
+  start_ = look_ahead_->alignment().map.first();
+}
+
+Pairer Encode::make_pairer(Pairer::Supply supply) const {
+  Pairer pairer(options_.pairing, std::move(supply));
+  if (followed_ != nullptr) pairer.follow(*followed_);
+  return pairer;
+}
+
+bool Encode::is_given_up() const {
+  if (options_.search == Search::kOnly) return true;
+  return witness_ && (options_.is_whole() ? witness_->is_hopeless() : witness_->doubt().has_value());
+}
+
+// A range sees too little to search in.
+bool Encode::searches() const { return witness_ && witness_->doubt() && options_.is_whole(); }
 
 std::optional<NumberedFrame> Encode::next_frame() {
   std::optional<NumberedFrame> given = stream_.next();
   while (given && given->number < offset_) given = stream_.next();
+  if (given && witness_) witness_->see_read(*given);
   return given;
 }
 
@@ -86,6 +171,10 @@ void Encode::require_clocks(const NumberedFrame& reference, const NumberedFrame&
 
 const NumberedFrame* Encode::match(const NumberedFrame& reference) {
   if (ended_) return nullptr;
+  if (look_ahead_) {
+    look_ahead_->settle(reference.number);
+    if (look_ahead_->has_moved()) follow(look_ahead_->alignment().map);
+  }
   const NumberedFrame* given = pairer_.match(reference);
   if (given == nullptr) {
     tail_start_ = reference.number;
@@ -104,29 +193,27 @@ const NumberedFrame* Encode::match(const NumberedFrame& reference) {
   return given;
 }
 
-std::optional<engine::AnyFrame> Encode::pair(const NumberedFrame& reference, const engine::AnyFrame& framed,
-                                             Thumbnailer& thumbnailer) {
+std::optional<engine::AnyFrame> Encode::pair(const NumberedFrame& reference) {
   const NumberedFrame* given = match(reference);
   if (given == nullptr || !fitting_) return std::nullopt;
   if (given->skipped) {
     throw InputError("{}: the frames' times are not those of the packets, so give --no-seek", stream_.path());
   }
   engine::AnyFrame frame = fitting_->apply(*given);
-  watch_.see(reference.number - start(), reference.number, framed, frame, fresh(), thumbnailer);
-  if (options_.mergeable && counts()) mark_seams(reference, *given, framed, frame, thumbnailer);
+  if (options_.mergeable && counts()) mark_seams(reference, *given);
   return frame;
 }
 
-void Encode::mark_seams(const NumberedFrame& reference, const NumberedFrame& distorted,
-                        const engine::AnyFrame& framed, const engine::AnyFrame& fitted,
-                        Thumbnailer& thumbnailer) {
-  const auto describe_frame = [&](const NumberedFrame& given, const engine::AnyFrame& frame) {
-    return fmt::format("{} {} {};", given.number, given.seconds.value_or(0), thumbnailer.make(frame).cells());
+void Encode::mark_seams(const NumberedFrame& reference, const NumberedFrame& distorted) {
+  const auto describe_frame = [&](const NumberedFrame& given, const Framing& framing) {
+    return fmt::format("{} {} {};", given.number, given.seconds.value_or(0),
+                       printer_.print(framing.apply(given)).cells());
   };
   for (const auto& [seam, frame] :
        {std::pair(&joint_.opening, options_.first), {&joint_.closing, options_.end}}) {
     if (seam->empty() && reference.number >= frame)
-      *seam = sha256(describe_frame(reference, framed) + describe_frame(distorted, fitted));
+      *seam = kSeamMark + sha256(describe_frame(reference, agreement_.reference) +
+                                 describe_frame(distorted, agreement_.distorted));
   }
 }
 
@@ -149,6 +236,9 @@ void Encode::end(const char* comparison) {
 void Encode::reference_ended() {
   if (ended_) return;
   const bool longer = pairer_.outlasts_reference();
+  while (searches() && next_frame()) {
+    if (options_.progress) options_.progress(pairs_, reference_->info().frames);
+  }
   note_extent(stream_.measure(Range::kOpenEnd));
   end(longer ? "longer" : nullptr);
 }
@@ -168,15 +258,40 @@ int64_t Encode::frames_to_count() const {
 }
 
 bool Encode::follows_tail() const {
-  return tail_start_ && (!tail_.has_moved() ||
+  return tail_start_ && (searches() || !tail_.has_moved() ||
                          (!reference_->info().can_reopen() && reference_->count() < frames_to_count()));
 }
 
-void Encode::see_tail(const NumberedFrame& reference, Thumbnailer& thumbnailer) {
-  if (!tail_start_ || tail_.has_moved()) return;
-  const Thumbnail thumbnail =
-      reference.on_device ? thumbnailer.make(*reference.on_device) : Thumbnail(reference.frame.picture);
-  tail_.see({thumbnail.cells().begin(), thumbnail.cells().end()});
+void Encode::see_tail(const NumberedFrame& reference) {
+  if (!tail_start_ || (tail_.has_moved() && !searches())) return;
+  const align::Print print = printer_.print(agreement_.reference.apply(reference));
+  tail_.see(print);
+  if (searches()) witness_->see_tail(reference, print);
+}
+
+// The videos' own estimates do, as a wrong one costs only a search.
+bool Encode::may_differ_in_length() {
+  if (tail_start_) return reference_->measure(frames_to_count()).frames > options_.first;
+  const media::StreamInfo& reference = reference_->info();
+  const media::StreamInfo& own = stream_.info();
+  if (reference.frames == 0 || own.frames == 0 || !witness_->has_pairs()) return false;
+  if (reference.frame_rate <= 0 || own.frame_rate <= 0) return reference.frames != own.frames;
+  const double seconds = static_cast<double>(reference.frames) / reference.frame_rate -
+                         static_cast<double>(own.frames) / own.frame_rate;
+  return std::abs(seconds) * std::min(reference.frame_rate, own.frame_rate) > 0.75;
+}
+
+// Where a range's pictures are too alike to tell, a slip before it or in it shows only in the videos'
+// lengths.
+bool Encode::conclude() {
+  if (witness_ && options_.is_whole()) {
+    if (searches() || is_given_up()) joint_.alignment = searches() ? witness_->search() : align::Alignment{};
+    outcome_.is_done = !is_given_up() && !(joint_.alignment && joint_.alignment->moves());
+  } else if (witness_) {
+    outcome_.is_done = !witness_->doubt() && (witness_->ends_confirmed() || !may_differ_in_length());
+    outcome_.doubt = witness_->doubt().value_or(options_.first);
+  }
+  return outcome_.is_done && options_.search != Search::kOnly;
 }
 
 void Encode::list_events() {
@@ -185,29 +300,32 @@ void Encode::list_events() {
     joint_.reference_frames = reference_->measure(frames_to_count()).frames;
     const int64_t frames = joint_.reference_frames - *tail_start_;
     // At a lower rate, the reference's last frames may be too few to get one of the encode's.
-    if (frames >= cadence_.usual_frames() && !tail_.is_still())
-      joint_.events.push_back({.first = *tail_start_, .frames = frames});
+    if (frames >= cadence_.usual_frames())
+      joint_.events.push_back({.first = *tail_start_, .frames = frames, .still = tail_.is_still()});
   }
-  for (const Event& event : joint_.events) {
-    const int64_t first = std::max(event.first, options_.first);
-    const int64_t end = std::min(event.end(), options_.end);
-    if (first < end) result_.events.push_back({event.kind, first, end - first});
+  if (look_ahead_) {
+    const std::vector<align::Event>& found = look_ahead_->alignment().events;
+    joint_.events.insert(joint_.events.end(), found.begin(), found.end());
+    sort(joint_.events);
   }
+  result_.add_events(joint_.events, options_.first, options_.end);
+  if (joint_.alignment) result_.add_events(joint_.alignment->events, options_.first, options_.end);
 }
 
 void Encode::add_pairing_warnings() {
   Findings& findings = result_.findings;
-  if (!options_.offset && offset_ != 0)
+  if (options_.asks_pictures() && offset_ != 0)
     findings[Topic::kOffset].push_back(fmt::format("--offset auto chose {}", offset_));
   if (std::optional<std::string> warning = pairer_.warning())
     findings[Topic::kPairing].push_back(std::move(*warning));
-  if (const std::optional<LagWatch::Lag> lag = watch_.finish(ended_)) {
-    const int size = std::abs(lag->frames);
-    findings[Topic::kLag].push_back(fmt::format(
-        "near frame {} it matches the reference much better {} frame{} {}; if it does throughout, give "
-        "--offset {} or --offset auto",
-        lag->frame, size, size == 1 ? "" : "s", lag->frames > 0 ? "later" : "earlier",
-        offset_ - lag->frames));
+  const align::Alignment* alignment = look_ahead_        ? &look_ahead_->alignment()
+                                      : joint_.alignment ? &*joint_.alignment
+                                                         : nullptr;
+  if (alignment != nullptr && alignment->unmatched) {
+    findings[Topic::kUnmatched].push_back(fmt::format(
+        "its pictures do not match the reference's near frame {}, and a search found none that do, "
+        "so they are paired by time",
+        *alignment->unmatched));
   }
   if (comparison_ != nullptr) {
     findings[Topic::kLength].push_back(
@@ -227,6 +345,7 @@ void Encode::describe(const Fitting& reference_fitting) {
   for (const std::string& step : reference_fitting.conversions())
     result_.conversions.push_back("reference " + step);
   append(result_.conversions, fitting_->conversions());
+  if (followed_ != nullptr) result_.conversions.emplace_back(kAlignedNote);
   Findings& findings = result_.findings;
   std::ranges::move(reference_->warnings("the reference"), &findings[Topic::kReferenceTags]);
   std::ranges::move(stream_.warnings("it"), &findings[Topic::kTags]);

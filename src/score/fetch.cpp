@@ -81,8 +81,7 @@ FramePair fetch_stills(const StillPair& pair, const media::OpenOptions& options)
 }  // namespace
 
 int64_t distorted_frame(const Result& result, int64_t frame) {
-  const auto after = std::ranges::upper_bound(result.matches, frame, {}, &Match::first);
-  return after == result.matches.begin() ? frame : frame + after[-1].shift;
+  return align::frame_shown(result.matches, frame);
 }
 
 std::vector<FramePair> fetch_pairs(const Report& report, const Result& result,

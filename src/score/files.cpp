@@ -1,246 +1,208 @@
+// Decides which passes a run takes. Two videos that are in step take one.
 #include "score/files.h"
 
 #include <algorithm>
-#include <array>
-#include <chrono>
-#include <deque>
-#include <functional>
-#include <optional>
-#include <set>
+#include <map>
+#include <numeric>
+#include <utility>
 
 #include <fmt/ranges.h>
 
 #include "base/error.h"
-#include "base/files.h"
-#include "score/decoders.h"
 #include "score/folders.h"
-#include "score/group.h"
+#include "score/pass.h"
 #include "score/placing.h"
-#include "score/seeking.h"
 
 namespace isobit::score {
 namespace {
 
-void require_survivor(std::deque<Encode>& encodes) {
-  std::vector<std::string> errors;
-  for (Encode& encode : encodes) {
-    if (!encode.result().failed()) return;
-    if (std::ranges::count(errors, encode.result().error) == 0) errors.push_back(encode.result().error);
+// Encodes, by their places in the run.
+using Subset = std::vector<size_t>;
+
+class Passes {
+ public:
+  Passes(const metrics::Suite& requested, const FileOptions& options)
+      : requested_(requested), options_(options), run_(options) {
+    options_.decode = decode_wish(options);
+    options_.alignments.resize(options.distorted.size());
+    if (options.rows)
+      options_.rows = [this, give = options.rows](const Result& rows) { give_new(rows, give); };
   }
-  throw InputError("{}", fmt::join(errors, "; "));
-}
+  Passes(const Passes&) = delete;
 
-// Finds the files that cannot be opened, without waiting for a pipe whose writer may be slow to start.
-void open_files(Stream& reference, std::deque<Encode>& encodes) {
-  const auto open = [](Stream& stream) {
-    if (stream.path() != "-" && !is_pipe_or_device(stream.path())) stream.info();
-  };
-  open(reference);
-  for (Encode& encode : encodes) encode.attempt([&] { open(encode.stream()); });
-  require_survivor(encodes);
-}
-
-// A name such as "v1" takes its model by the size that is scored.
-metrics::Suite choose_suite(const metrics::Suite& requested, const media::StreamInfo& reference,
-                            const ConformOptions& options) {
-  Format format = reference.format;
-  if (options.width > 0) {
-    format.width = options.width;
-    format.height = options.height;
-  }
-  return requested.for_video(format, reference.frame_rate);
-}
-
-using Grouping = std::vector<std::vector<Encode*>>;
-
-Grouping sort_into_groups(std::deque<Encode>& encodes, const FileOptions& options) {
-  Grouping groups;
-  for (Encode& encode : encodes) {
-    if (encode.result().failed()) continue;
-    const auto found = std::ranges::find_if(groups, [&](const std::vector<Encode*>& group) {
-      return Group::can_share(*group.front(), encode, options);
-    });
-    (found != groups.end() ? *found : groups.emplace_back()).push_back(&encode);
-  }
-  return groups;
-}
-
-// The groups share one device, and so the reference's pinned frames.
-void follow_placement(Stream& reference, std::deque<Group>& groups) {
-  for (Group& group : groups) group.follow_placement();
-  reference.use(groups.front().scorer().make_frame_pool(reference.info().format));
-}
-
-// It is told again while an input is silent, so that the caller can cancel then too.
-struct Progress {
-  void operator()() const {
-    if (options.progress) options.progress(frames, expected);
-  }
-
-  const FileOptions& options;
-  int64_t frames = 0;
-  int64_t expected = 0;
-};
-
-void feed(Stream& reference, std::deque<Group>& groups, Run& run, int64_t first_needed,
-          const FileOptions& options, Progress& progress) {
-  const auto within = [&](int64_t end) {
-    return std::clamp(end, options.first, options.end) - options.first;
-  };
-  progress.expected = within(reference.info().frames);
-  for (int64_t frame = 0; std::ranges::any_of(
-           groups, [&](const Group& group) { return group.wants(frame) || group.follows_tail(); });
-       ++frame) {
-    const std::optional<NumberedFrame> given = reference.next();
-    if (given && !given->skipped &&
-        media::Window::whole(given->frame.picture.format) != media::Window::whole(reference.info().format) &&
-        are_sequences(options)) {
-      throw MixedSizes();
-    }
-    if (given && options.watch) options.watch(reference.info(), *given);
-    for (Group& group : groups) {
-      if (!group.wants(frame)) continue;
-      if (!given) {
-        group.reference_ended();
-      } else if (frame < first_needed) {
-        group.pass(*given);
+  Report score() try {
+    Subset all(options_.distorted.size());
+    std::iota(all.begin(), all.end(), 0);
+    const bool searches_first = options_.search == Search::kAlways || options_.pairing != Pairing::kAuto;
+    if (options_.asks_pictures() && searches_first) {
+      whole_ = take_pass(all, for_search());
+      for (const size_t i : all) learn(i, whole_.outcomes[i]);
+      score_again(living(all));
+    } else {
+      whole_ = take_pass(all, options_);
+      options_.watch = nullptr;
+      Subset left = living(all);
+      std::erase_if(left, [&](size_t i) { return whole_.outcomes[i].is_done; });
+      if (options_.is_whole()) {
+        for (const size_t i : all) learn(i, whole_.outcomes[i]);
       } else {
-        group.add(*given);
+        search_whole(left);
       }
+      score_again(living(left));
     }
-    if (!given) break;
-    for (Group& group : groups) {
-      if (frame >= first_needed) group.see_tail(*given);
+    return finish();
+  } catch (const MixedSizes&) {
+    given_before_ = given_;
+    options_.session = &run_.session();
+    Report report = score_stills(requested_, options_);
+    run_.conclude(report.run);
+    return report;
+  }
+
+ private:
+  // A later pass gives no row twice.
+  void give_new(const Result& rows, const std::function<void(const Result&)>& give) {
+    const Result fresh = rows.rows_from(given_before_[rows.path]);
+    if (!fresh.has_scores()) return;
+    given_[rows.path] = rows.frames.back() + 1;
+    give(fresh);
+  }
+
+  FileOptions for_search() const {
+    FileOptions options = options_;
+    options.search = Search::kOnly;
+    options.pairing = Pairing::kAuto;
+    options.first = 0;
+    options.end = Range::kOpenEnd;
+    options.rows = nullptr;
+    options.watch = nullptr;
+    return options;
+  }
+
+  Pass take_pass(const Subset& subset, FileOptions options) {
+    options.distorted.clear();
+    options.alignments.clear();
+    for (const size_t i : subset) {
+      options.distorted.push_back(options_.distorted[i]);
+      options.alignments.push_back(options_.alignments[i]);
     }
-    if (run.move_if_due()) follow_placement(reference, groups);
-    progress.frames = within(frame + 1);
-    progress();
+    given_before_ = given_;
+    bool can_start_over = false;
+    try {
+      return score_once(requested_, options, run_, can_start_over);
+    } catch (const DeviceError& error) {
+      // Frames that were decoded on a device are lost with it, so the CPU starts over.
+      if (!can_start_over) throw;
+      options.decode = options_.decode = Decode::kCpu;
+      run_.session().give_up_devices();
+      given_before_ = given_;
+      Pass pass = score_once(requested_, options, run_, can_start_over);
+      pass.report.run.fallbacks.push_back(
+          fmt::format("the CPU ran everything again, since {}", error.what()));
+      return pass;
+    }
   }
-}
 
-std::vector<Stream*> living_streams(Stream& reference, std::deque<Encode>& encodes) {
-  std::vector<Stream*> streams = {&reference};
-  for (Encode& encode : encodes) {
-    if (!encode.result().failed()) streams.push_back(&encode.stream());
+  // Its results replace those of the earlier passes. If all of its encodes fail, the others still stand.
+  void take_later_pass(const Subset& subset, const FileOptions& options) try {
+    if (subset.empty()) return;
+    Pass pass = take_pass(subset, options);
+    for (size_t i = 0; i < subset.size(); ++i) {
+      whole_.report.results[subset[i]] = std::move(pass.report.results[i]);
+      whole_.outcomes[subset[i]] = std::move(pass.outcomes[i]);
+    }
+    RunInfo& run = whole_.report.run;
+    pass.report.run.steps.merge(run.steps);
+    run.steps = std::move(pass.report.run.steps);
+    run.host_copies += pass.report.run.host_copies;
+    run.skipped_frames = std::max(run.skipped_frames, pass.report.run.skipped_frames);
+    for (const std::string& line : pass.report.run.fallbacks) {
+      if (std::ranges::count(run.fallbacks, line) == 0) run.fallbacks.push_back(line);
+    }
+  } catch (const InputError& error) {
+    for (const size_t i : subset) fail(i, error.what());
   }
-  return streams;
-}
 
-void finish_range(Range& range, std::deque<Encode>& encodes, const FileOptions& options) {
-  int64_t end = 0;
-  for (Encode& encode : encodes) {
-    range.joints.push_back(encode.joint());
-    if (!encode.result().failed()) end = std::max(end, encode.joint().end.value_or(Range::kOpenEnd));
+  void score_again(const Subset& subset) { take_later_pass(subset, options_); }
+
+  void fail(size_t encode, const std::string& error) {
+    Result& result = whole_.report.results[encode] = {};
+    result.path = options_.distorted[encode].name;
+    result.error = error;
   }
-  if (range.first < end || options.allow_empty) return;
-  throw InputError("{}: --frames {} starts past the {} frames that can be scored; --allow-empty accepts that",
-                   options.reference, range.describe(), end);
-}
 
-Report score_once(const metrics::Suite& requested, const FileOptions& options, Run& run,
-                  bool& can_start_over) {
-  ThreadPool& pool = run.threads();
-  Report report;
-  report.reading = {
-      .raw = options.raw, .allow_damage = options.allow_damage, .film_grain = options.film_grain};
-  media::OpenOptions open = report.reading;
-  open.chroma = requested.reads_chroma();
-  constexpr int kFewThreads = 3;
-  std::optional<ThreadPool> readers;
-  open.pool = options.frame_bytes > 0 ? &readers.emplace(std::min(pool.size(), kFewThreads)) : &pool;
-  media::OpenOptions open_reference = open;
-  if (options.watch) open_reference.chroma = true;
-  Progress progress{options};
-  Stream reference(options.reference, open_reference);
-  reference.while_waiting(std::cref(progress));
-  std::deque<Encode> encodes;
-  for (const media::Location& location : options.distorted)
-    encodes.emplace_back(location, options, open).stream().while_waiting(std::cref(progress));
-  for (Encode& encode : encodes) reference.read_beside(encode.stream());
-  open_files(reference, encodes);
+  Subset living(Subset subset) const {
+    std::erase_if(subset, [&](size_t i) { return whole_.report.results[i].failed(); });
+    return subset;
+  }
 
-  const metrics::Suite suite = choose_suite(requested, reference.info(), options.conform);
-  for (Encode& encode : encodes) encode.attempt([&] { encode.prepare(reference, suite); });
-  require_survivor(encodes);
-  if (options.mergeable) report.range = {options.first, options.end, reference.fingerprint(), {}, {}};
-  const int64_t first_needed = seek_range(reference, encodes, suite, options);
-  require_survivor(encodes);
-  // The run lets go of the inputs' frames before they close.
-  const std::unique_ptr<Run, void (*)(Run*)> clearing(&run, [](Run* ended) { ended->clear(); });
-  std::deque<Group> groups;
-  for (const std::vector<Encode*>& members : sort_into_groups(encodes, options))
-    groups.emplace_back(reference, members, options, run);
-  const std::vector<Stream*> streams = living_streams(reference, encodes);
-  run.start(workload_of(streams, open.chroma, options));
-  follow_placement(reference, groups);
-  const Decoders decoders(streams, groups, options, run.placer().plan());
-  run.placer().note_decoding(decoders.uses_hardware());
-  can_start_over = decoders.can_start_over();
-  for (Stream* stream : streams) {
-    stream->while_waiting([&] {
-      if (options.rows) std::ranges::for_each(groups, &Group::catch_up);
-      progress();
+  void learn(size_t encode, const Pass::Outcome& outcome) {
+    if (whole_.report.results[encode].failed()) return;
+    options_.alignments[encode] = {outcome.joint.alignment.value_or(align::Alignment{})};
+    if (outcome.joint.alignment) outcome.stored.keep(*outcome.joint.alignment);
+  }
+
+  // Of the ranges that share a cache folder, one searches and the others wait for what it finds.
+  void search_whole(Subset subset) {
+    if (subset.empty()) return;
+    if (options_.search == Search::kDefer) {
+      for (const size_t i : subset) {
+        fail(i,
+             fmt::format("{}: its pairs are in doubt near frame {}, and --alignment defer leaves the search",
+                         options_.distorted[i].name, whole_.outcomes[i].doubt));
+      }
+      return;
+    }
+    const FileDescriptor lock = whole_.outcomes[subset.front()].stored.lock([&] {
+      if (options_.progress) options_.progress(0, 0);
     });
+    std::erase_if(subset, [&](size_t i) {
+      return (options_.alignments[i].alignment = whole_.outcomes[i].stored.recall()).has_value();
+    });
+    take_later_pass(subset, for_search());
+    for (const size_t i : subset) learn(i, whole_.outcomes[i]);
   }
-  feed(reference, groups, run, first_needed, options, progress);
-  for (Group& group : groups) group.finish();
-  report.run = run.finish();
-  decoders.describe(report.run);
-  require_survivor(encodes);
-  if (report.range) finish_range(*report.range, encodes, options);
 
-  report.reference_path = reference.path();
-  report.reference = reference.info();
-  report.landmarks = reference.landmarks();
-  report.models = suite.models();
-  for (Encode& encode : encodes) {
-    if (report.headline.empty() && !encode.result().failed()) report.headline = encode.suite().headline();
-    report.results.push_back(std::move(encode.result()));
+  Report finish() {
+    Report& report = whole_.report;
+    std::vector<std::string> errors;
+    int64_t end = 0;
+    for (size_t i = 0; i < report.results.size(); ++i) {
+      const Joint& joint = whole_.outcomes[i].joint;
+      const Result& result = report.results[i];
+      if (report.range) report.range->joints.push_back(joint);
+      if (!result.failed()) end = std::max(end, joint.end.value_or(Range::kOpenEnd));
+      if (std::ranges::count(errors, result.error) == 0) errors.push_back(result.error);
+    }
+    if (std::ranges::count(errors, "") == 0) throw InputError("{}", fmt::join(errors, "; "));
+    run_.conclude(report.run);
+    if (!report.range) return std::move(report);
+    report.range->first = options_.first;
+    report.range->end = options_.end;
+    if (options_.first < end || options_.allow_empty) return std::move(report);
+    throw InputError(
+        "{}: --frames {} starts past the {} frames that can be scored; --allow-empty accepts that",
+        options_.reference, report.range->describe(), end);
   }
-  return report;
-}
+
+  const metrics::Suite& requested_;
+  FileOptions options_;
+  Run run_;
+  Pass whole_;
+  // By path: the frame after the last row, now and when the pass began.
+  std::map<std::string, int64_t> given_;
+  std::map<std::string, int64_t> given_before_;
+};
 
 }  // namespace
 
 Report score_files(const metrics::Suite& requested, const FileOptions& options) {
-  if (std::ranges::count(options.distorted, "-", &media::Location::name) +
-          (options.reference == "-" ? 1 : 0) >
-      1)
+  const auto from_standard_input = std::ranges::count(options.distorted, "-", &media::Location::name);
+  if (from_standard_input + (options.reference == "-" ? 1 : 0) > 1)
     throw UsageError("only one input can be standard input");
   if (std::error_code ignored; std::filesystem::is_directory(options.reference, ignored))
     return score_stills(requested, options);
-  FileOptions settled = options;
-  settled.decode = decode_wish(options);
-  // A run that starts over gives no row twice.
-  std::map<std::string, int64_t> reached;
-  bool again = false;
-  if (options.rows) {
-    settled.rows = [&](const Result& rows) {
-      if (!again) reached[rows.path] = rows.frames.back() + 1;
-      const Result fresh = again ? rows.rows_from(reached[rows.path]) : rows;
-      if (fresh.has_scores()) options.rows(fresh);
-    };
-  }
-  Run run(options);
-  bool can_start_over = false;
-  try {
-    return score_once(requested, settled, run, can_start_over);
-  } catch (const MixedSizes&) {
-    again = true;
-    settled.session = &run.session();
-    Report report = score_stills(requested, settled);
-    run.conclude(report.run);
-    return report;
-  } catch (const DeviceError& error) {
-    // Frames that were decoded on a device are lost with it, so the CPU starts over.
-    if (!can_start_over) throw;
-    again = true;
-    settled.decode = Decode::kCpu;
-    run.session().give_up_devices();
-    Report report = score_once(requested, settled, run, can_start_over);
-    report.run.fallbacks.push_back(fmt::format("the CPU ran everything again, since {}", error.what()));
-    return report;
-  }
+  return Passes(requested, options).score();
 }
 
 }  // namespace isobit::score

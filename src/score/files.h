@@ -19,16 +19,39 @@ enum class Decode : uint8_t {
   kGpu,  // On the GPU that scores, wherever its decoder can. A machine that has none is an error.
 };
 
+// When a range of frames searches the whole of its videos.
+enum class Search : uint8_t {
+  kInDoubt,
+  kAlways,
+  kDefer,  // An encode that is in doubt fails instead.
+  kOnly,   // The pass searches, and scores nothing.
+};
+
+// What an earlier run has found for an encode. An empty alignment pairs by the times.
+struct KnownAlignment {
+  std::optional<align::Alignment> alignment;
+  std::string fingerprints{};  // Of the reference and the encode, if they are to be checked.
+};
+
 struct FileOptions : RunOptions {
+  bool is_whole() const { return first == 0 && end == Range::kOpenEnd; }
+  bool asks_pictures() const {
+    return !offset && !offset_seconds && (pairing == Pairing::kAuto || finds_offset);
+  }
+
   std::string reference;
   std::vector<media::Location> distorted;
   media::RawFormat raw;
   bool allow_damage = false;
   bool film_grain = true;
   Pairing pairing = Pairing::kAuto;
-  // Reference frame n goes with distorted frame n + offset. With nothing, each encode's is found from its
-  // pictures.
-  std::optional<int> offset = 0;
+  // Reference frame n goes with distorted frame n + offset, or with the frame so many seconds later. Without
+  // either, kAuto pairs by the pictures, and other pairings take their offset from them if `finds_offset`.
+  std::optional<int> offset;
+  std::optional<double> offset_seconds;
+  bool finds_offset = false;
+  Search search = Search::kInDoubt;
+  std::vector<KnownAlignment> alignments;  // By encode, for the first few or for none.
   ConformOptions conform;
 
   Decode decode = Decode::kAuto;

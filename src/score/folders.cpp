@@ -200,7 +200,7 @@ bool are_sequences(const FileOptions& options) {
 }
 
 Report score_stills(const metrics::Suite& requested, const FileOptions& options) {
-  if (options.mergeable || options.offset.value_or(0) != 0) {
+  if (options.mergeable || options.offset.value_or(0) != 0 || options.offset_seconds) {
     throw UsageError("{}: {} is for video, and its stills are scored one by one", options.reference,
                      options.mergeable ? "--frames" : "--offset");
   }

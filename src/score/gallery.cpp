@@ -49,7 +49,7 @@ void Gallery::fail(const std::string& cause) {
 
 void Gallery::miss(int64_t number, const std::string& reference) {
   missing_.see(reference);
-  std::vector<Event>& events = result_.events;
+  std::vector<align::Event>& events = result_.events;
   if (events.empty() || events.back().end() != number) events.push_back({.first = number, .frames = 0});
   ++events.back().frames;
 }

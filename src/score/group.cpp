@@ -25,9 +25,9 @@ Group::Group(Stream& reference, std::vector<Encode*> encodes, const FileOptions&
       options_(options),
       fitting_(reference.path(), reference.info(), encodes_.front()->agreement().reference,
                encodes_.front()->suite().forms(), options.conform),
-      scorer_(run.add(suites_of(encodes_))),
+      scorer_(run.add(suites_of(encodes_), make_probe())),
       start_(encodes_.front()->start()),
-      rows_given_(encodes_.size()) {
+      rows_(encodes_.size()) {
   // With only the encode's frames, which pair starts the range is not known in advance.
   const int64_t first =
       options.pairing == Pairing::kDistorted ? 0 : std::max<int64_t>(options.first - start_, 0);
@@ -35,13 +35,31 @@ Group::Group(Stream& reference, std::vector<Encode*> encodes, const FileOptions&
   begin_ = first - margin.before;
   // The pair after a range shows whether the clip goes on, and how.
   needed_after_ = std::max(margin.after, options.mergeable ? 1 : 0);
+  if (std::ranges::any_of(encodes_, &Encode::witness))
+    needed_after_ = std::max(needed_after_, Witness::end_needed(options.end) - options.end);
+}
+
+Probe Group::make_probe() {
+  if (std::ranges::none_of(encodes_, &Encode::witness)) return {};
+  return {std::make_shared<kernels::Fingerprint>(), [this](size_t video, std::span<const uint64_t> sums) {
+            if (Witness* witness = encodes_[video]->witness()) witness->take(sums);
+          }};
+}
+
+void Group::finish_witnesses(bool all) {
+  for (Encode* encode : encodes_) {
+    Witness* witness = encode->witness();
+    if (witness == nullptr || witness->is_finished() || !(all || encode->ended())) continue;
+    scorer_.drain();
+    witness->finish();
+  }
 }
 
 void Group::follow_placement() {
-  if (pairs_ == 0) thumbnailer_ = Thumbnailer(scorer_.device());
   if (options_.frame_bytes > 0 && pairs_ == 0)
     scorer_.hold_at_most(options_.frame_bytes * encodes_.size() / options_.distorted.size());
   for (Encode* encode : encodes_) {
+    if (pairs_ == 0) encode->use(scorer_.device());
     if (!encode->ended()) encode->stream().use(scorer_.make_frame_pool(encode->stream().info().format));
   }
 }
@@ -66,13 +84,20 @@ void Group::add(const NumberedFrame& reference) {
   const engine::AnyFrame framed = fitting_.apply(reference);
   std::vector<std::optional<engine::AnyFrame>> distorted(encodes_.size());
   for (size_t i = 0; i < encodes_.size(); ++i) {
-    encodes_[i]->attempt([&] { distorted[i] = encodes_[i]->pair(reference, framed, thumbnailer_); });
+    encodes_[i]->attempt([&] { distorted[i] = encodes_[i]->pair(reference); });
   }
+  finish_witnesses(false);
   if (!has_pair()) return;
   const int64_t index = pairs_++;
   if (index < begin_) return;
 
-  const bool within = reference.number >= options_.first && reference.number < options_.end;
+  bool is_wanted = false;
+  for (Encode* encode : encodes_) {
+    if (encode->ended()) continue;
+    if (Witness* witness = encode->witness()) witness->see_pair(reference, encode->matched());
+    is_wanted = is_wanted || !encode->is_given_up();
+  }
+  const bool within = is_wanted && reference.number >= options_.first && reference.number < options_.end;
   if (reference.number >= options_.end) ++after_;
   const bool scored = scorer_.add(framed, distorted, index, within);
   for (Encode* encode : encodes_) {
@@ -87,13 +112,14 @@ bool Group::follows_tail() const { return std::ranges::any_of(encodes_, &Encode:
 
 void Group::see_tail(const NumberedFrame& reference) {
   for (Encode* encode : encodes_) {
-    encode->see_tail(reference, thumbnailer_);
+    encode->see_tail(reference);
     // One program may write all the pipes, and would wait at one that is no longer read.
     if (!wants(reference.number + 1)) encode->stream().close();
   }
 }
 
 void Group::reference_ended() {
+  finish_witnesses(true);
   for (Encode* encode : encodes_) encode->attempt([&] { encode->reference_ended(); });
 }
 
@@ -105,16 +131,28 @@ void Group::catch_up() {
 void Group::give_rows() {
   for (size_t i = 0; i < encodes_.size(); ++i) {
     const Result& result = encodes_[i]->result();
-    const auto first = static_cast<ptrdiff_t>(rows_given_[i]);
-    if (first >= std::ssize(result.frames)) continue;
+    auto& [given, waiting] = rows_[i];
+    const auto first = static_cast<ptrdiff_t>(given);
+    if (first >= std::ssize(result.frames) || !encodes_[i]->outcome().is_done) continue;
     if (!result.scores.series.empty()) {
       options_.rows(result.rows_from(result.frames[first]));
       continue;
     }
+    const std::vector<metrics::Series> settled = scorer_.take_settled(i);
+    waiting.resize(settled.size());
+    auto end = first + std::ssize(waiting.front().values) + std::ssize(settled.front().values);
+    if (const Witness* witness = encodes_[i]->witness())
+      end = std::min(end,
+                     std::ranges::lower_bound(result.frames, witness->confirmed()) - result.frames.begin());
+    given = end;
     Result rows;
     rows.path = result.path;
-    rows.scores.series = scorer_.take_settled(i);
-    const auto end = static_cast<ptrdiff_t>(rows_given_[i] += rows.scores.series.front().values.size());
+    for (size_t series = 0; series < settled.size(); ++series) {
+      std::vector<double>& values = waiting[series].values;
+      values.insert(values.end(), settled[series].values.begin(), settled[series].values.end());
+      rows.scores.series.push_back({settled[series].name, {values.begin(), values.begin() + (end - first)}});
+      values.erase(values.begin(), values.begin() + (end - first));
+    }
     rows.frames.assign(result.frames.begin() + first, result.frames.begin() + end);
     if (!result.seconds.empty())
       rows.seconds.assign(result.seconds.begin() + first, result.seconds.begin() + end);
@@ -123,8 +161,10 @@ void Group::give_rows() {
 }
 
 void Group::finish() {
+  finish_witnesses(true);
   for (size_t i = 0; i < encodes_.size(); ++i) {
     encodes_[i]->attempt([&] {
+      if (!encodes_[i]->conclude()) return;
       encodes_[i]->describe(fitting_);
       Result& result = encodes_[i]->result();
       result.scores = scorer_.finish(i);

@@ -38,12 +38,14 @@ class Group {
  private:
   // Whether the encodes' last match makes a pair of the clip.
   bool has_pair() const;
+  Probe make_probe();
+  // For the encodes that have ended, or for all.
+  void finish_witnesses(bool all);
   void give_rows();
 
   std::vector<Encode*> encodes_;
   const FileOptions& options_;
   Fitting fitting_;
-  Thumbnailer thumbnailer_{nullptr};
   Scorer& scorer_;
   int64_t start_;  // The reference frame of the first pair.
   // The pairs are a clip of their own. The scorer gets those from begin_ on, and after_ counts those past the
@@ -52,7 +54,11 @@ class Group {
   int64_t after_ = 0;
   int64_t needed_after_ = 0;
   int64_t pairs_ = 0;
-  std::vector<size_t> rows_given_;  // By encode.
+  struct Rows {
+    size_t given = 0;
+    std::vector<metrics::Series> waiting;  // Their scores are final, but their pairs may not be.
+  };
+  std::vector<Rows> rows_;  // By encode.
 };
 
 }  // namespace isobit::score

@@ -46,6 +46,7 @@ double Pairer::slack() const {
 }
 
 const NumberedFrame* Pairer::match(const NumberedFrame& reference) {
+  if (map_ != nullptr) return match_by_map(reference) ? &shown_ : nullptr;
   if (!std::exchange(started_, true)) {
     if (!peek()) return nullptr;
     advance();
@@ -84,13 +85,28 @@ bool Pairer::match_by_time() {
   return true;
 }
 
+// The clocks are set by each pair, so that outlasts_reference() knows how long the last one lasts.
+bool Pairer::match_by_map(const NumberedFrame& reference) {
+  if (!map_->has(reference.number)) return false;
+  for (fresh_ = false; !started_ || shown_.number < (*map_)[reference.number]; started_ = fresh_ = true) {
+    if (!peek()) return false;
+    advance();
+  }
+  if (!fresh_) peek();
+  by_time_ = shown_.seconds && reference.seconds;
+  step_ = reference.seconds.value_or(0) + skew_ - now_;
+  now_ = shown_.seconds.value_or(0);
+  skew_ = now_ - reference.seconds.value_or(0);
+  return true;
+}
+
 bool Pairer::outlasts_reference() {
   while (by_time_ && peek() && next_.seconds < now_ + step_ - slack()) advance();
   return peek();
 }
 
 std::optional<std::string> Pairer::warning() const {
-  if (!parted_at_) return std::nullopt;
+  if (!parted_at_ || map_ != nullptr) return std::nullopt;
   return fmt::format(
       "its times part from the reference's at frame {}, so each reference frame is scored against the frame "
       "then on screen ({} repeated, {} passed over); --pair order or --pair distorted pairs otherwise",

@@ -1,4 +1,4 @@
-// Chooses the distorted frame for each reference frame. docs/reference/inputs.md gives the rules.
+// Chooses the distorted frame for each reference frame. docs/reference/alignment.md gives the rules.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "align/map.h"
 #include "base/frame.h"
 
 namespace isobit::engine {
@@ -40,6 +41,8 @@ class Pairer {
 
   Pairer(Pairing pairing, Supply supply);
 
+  // From now on the map decides, by the frames' numbers. It must outlive the pairer, and may grow meanwhile.
+  void follow(const align::Map& map) { map_ = &map; }
   // For the reference's next frame. Null once the distorted video has ended. Valid until the next call.
   const NumberedFrame* match(const NumberedFrame& reference);
   // Whether that match was not also the one before it.
@@ -59,9 +62,11 @@ class Pairer {
   // How early the next frame counts as on screen.
   double slack() const;
   bool match_by_time();
+  bool match_by_map(const NumberedFrame& reference);
 
   Pairing pairing_;
   Supply supply_;
+  const align::Map* map_ = nullptr;
   bool by_time_;
   bool started_ = false;
   bool fresh_ = true;

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "score/events.h"
+#include "align/alignment.h"
 
 namespace isobit::score {
 
@@ -28,7 +28,8 @@ enum class Topic : uint8_t {
   kRgbConverted,
   kOffset,
   kPairing,
-  kLag,
+  kLag,  // Only in the reports of isobit 0.1.0.
+  kUnmatched,
   kLength,
   kDeviceCopies,
 };
@@ -47,30 +48,36 @@ inline constexpr std::array<const char*, kTopics> kTopicNames = {"reference_tags
                                                                  "offset",
                                                                  "pairing",
                                                                  "lag",
+                                                                 "unmatched",
                                                                  "length",
                                                                  "device_copies"};
 
 // The warnings about the inputs. On each topic, a range has either nothing to say or what holds from the
-// clip's start up to its end. Only the lag is the first that was found within the range.
+// clip's start up to its end.
 struct Findings {
   std::vector<std::string>& operator[](Topic topic) { return lines[static_cast<size_t>(topic)]; }
 
   std::array<std::vector<std::string>, kTopics> lines;
 };
 
+// Seams start with this. Those of isobit 0.1.0 do not, and were made in another way.
+inline constexpr char kSeamMark = '#';
+
 // Of one encode. A fingerprint is Source::fingerprint(), or "" for a pipe.
 struct Joint {
   std::string fingerprint;
-  // Hashes of the numbers, times and thumbnails of the first pair at or after each end of the range, or "" if
-  // there is none. Neighbours must agree on them.
+  // Hashes of the numbers, times and fingerprints of the first pair at or after each end of the range, or ""
+  // if there is none. Neighbours must agree on them.
   std::string opening;
   std::string closing;
   // The reference frame after its last pair, if the run came so far.
   std::optional<int64_t> end;
-  // Those from the clip's start on, as far as the run came.
-  std::vector<Event> events{};
+  // Those from the clip's start on, as far as the run came, but for those of the alignment.
+  std::vector<align::Event> events{};
   // If the encode ends early, the reference has at least this many frames. Otherwise it is 0.
   int64_t reference_frames = 0;
+  // What a search of the whole of both videos has found, if the range had reason to make one or was given it.
+  std::optional<align::Alignment> alignment{};
 };
 
 struct Range {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "base/files.h"
 #include "base/pending_file.h"
 
@@ -23,6 +25,18 @@ Result Result::rows_from(int64_t frame) const {
   return rows;
 }
 
+void Result::add_events(const std::vector<align::Event>& more, int64_t first, int64_t end) {
+  for (align::Event event : more) {
+    if (event.first >= end || std::max(event.end(), event.first + 1) <= first) continue;
+    if (event.kind != align::Event::Kind::kExtra) {
+      event.frames = std::min(event.end(), end) - std::max(event.first, first);
+      event.first = std::max(event.first, first);
+    }
+    events.push_back(event);
+  }
+  sort(events);
+}
+
 void Result::list_warnings() {
   warnings.clear();
   warning_codes.clear();
@@ -33,6 +47,12 @@ void Result::list_warnings() {
   warning_codes.resize(warnings.size() + scores.totals.notes.size(), "metric_unsuited");
   warnings.insert(warnings.end(), scores.warnings.begin(), scores.warnings.end());
   warning_codes.resize(warnings.size(), "metric_undefined");
+}
+
+std::string describe(const align::Event& event, const media::StreamInfo& reference) {
+  return fmt::format("{} {}frame{} {} at frame {}{}", event.frames, event.still ? "still " : "",
+                     event.frames == 1 ? "" : "s", event.kind_name(), event.first,
+                     reference.timecode ? fmt::format(" ({})", reference.timecode->of(event.first)) : "");
 }
 
 void claim_files(const metrics::Scores& scores, size_t video, size_t videos, OutputGuard& guard) {

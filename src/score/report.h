@@ -16,11 +16,8 @@
 
 namespace isobit::score {
 
-// From reference frame `first` until the next match, frame n was paired with distorted frame n + shift.
-struct Match {
-  int64_t first = 0;
-  int64_t shift = 0;
-};
+// It is the last of the conversions of an encode whose times do not give its pairs.
+inline constexpr const char* kAlignedNote = "paired by its pictures, which its times do not match";
 
 // The size and length of an encode's video. A member that is unknown is 0.
 struct Extent {
@@ -58,11 +55,11 @@ struct Result {
   std::vector<int64_t> frames;
   // Their times, from the reference's first frame. Empty when the reference has no clock.
   std::vector<double> seconds;
-  std::vector<Match> matches;
+  std::vector<align::Match> matches;
   // For a set of stills, the pair of each frame. The format and the agreement above are then the first one's.
   std::vector<StillPair> stills;
 
-  std::vector<Event> events;  // They ascend.
+  std::vector<align::Event> events;  // They ascend.
   // Whether it was merged from ranges that tell of a length or of times that differ, and list no events.
   bool may_lack_frames = false;
   std::vector<std::string> conversions;
@@ -76,6 +73,8 @@ struct Result {
   bool has_scores() const { return !frames.empty(); }
   // The path, and the frames, seconds and series from that reference frame on.
   Result rows_from(int64_t frame) const;
+  // Adds events, as far as they lie in the reference frames [first, end).
+  void add_events(const std::vector<align::Event>& more, int64_t first = 0, int64_t end = Range::kOpenEnd);
   // Makes `warnings` and `warning_codes`.
   void list_warnings();
 };
@@ -93,6 +92,9 @@ struct Report {
   std::optional<Range> range;   // If it is to be merged.
   RunInfo run;
 };
+
+// As "2 frames missing at frame 16 (01:00:00:16)".
+std::string describe(const align::Event& event, const media::StreamInfo& reference);
 
 // Puts the files that metrics write for one of so many videos to the guard.
 void claim_files(const metrics::Scores& scores, size_t video, size_t videos, OutputGuard& guard);

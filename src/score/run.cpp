@@ -69,10 +69,14 @@ RunInfo Run::describe() const {
   return info;
 }
 
-RunInfo Run::finish() {
+RunInfo Run::finish_pass() {
   placer_->finish();
   notify(session().take_notices());
-  RunInfo info = describe();
+  return describe();
+}
+
+RunInfo Run::finish() {
+  RunInfo info = finish_pass();
   conclude(info);
   return info;
 }

@@ -58,6 +58,8 @@ class Run {
 
   // What has run where, so far.
   RunInfo describe() const;
+  // The same after the last frame of a pass.
+  RunInfo finish_pass();
   // The same after the last frame, with the account.
   RunInfo finish();
   // Adds the account and the time. A run that only lends its session to others ends with this alone.

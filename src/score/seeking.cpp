@@ -9,9 +9,9 @@ namespace {
 // Pairs the sketches of the reference's frames before `end` with an encode's, and calls `see` with the two
 // numbers of each fresh pair. If either's sketches run out, those are the first of the true pairs.
 template <class See>
-void rehearse(Stream& reference, Encode& encode, Pairing pairing, int64_t end, See see) {
-  int64_t next = std::max(encode.offset(), 0);
-  Pairer pairer(pairing, [&] { return encode.stream().sketch(next++); });
+void rehearse(Stream& reference, Encode& encode, int64_t end, See see) {
+  int64_t next = encode.first_read();
+  Pairer pairer = encode.make_pairer([&] { return encode.stream().sketch(next++); });
   for (int64_t frame = encode.start(); frame < end; ++frame) {
     const std::optional<NumberedFrame> given = reference.sketch(frame);
     const NumberedFrame* match = given ? pairer.match(*given) : nullptr;
@@ -27,7 +27,7 @@ int64_t start_of_context(Stream& reference, Encode& encode, const metrics::Suite
     return options.first - suite.margin(options.first - encode.start()).before;
   if (!options.seeks) return 0;
   std::vector<int64_t> pairs;
-  rehearse(reference, encode, options.pairing, options.first,
+  rehearse(reference, encode, options.first,
            [&](int64_t frame, int64_t /*match*/) { pairs.push_back(frame); });
   const int before = suite.margin(std::ssize(pairs)).before;
   // An encode whose sketches ran out may have more pairs than these.
@@ -36,9 +36,8 @@ int64_t start_of_context(Stream& reference, Encode& encode, const metrics::Suite
 
 int64_t first_needed(Stream& reference, Encode& encode, const metrics::Suite& suite,
                      const FileOptions& options) {
-  if (options.first <= encode.start()) return options.first;
-  return std::min(start_of_context(reference, encode, suite, options),
-                  encode.start() + LagWatch::start_of_run(options.first - encode.start()));
+  return options.first <= encode.start() ? encode.start()
+                                         : start_of_context(reference, encode, suite, options);
 }
 
 }  // namespace
@@ -49,14 +48,13 @@ int64_t seek_range(Stream& reference, std::deque<Encode>& encodes, const metrics
   for (Encode& encode : encodes) {
     if (!encode.result().failed()) living.push_back(&encode);
   }
-  int64_t needed = options.first;
+  int64_t needed = Range::kOpenEnd;
   for (Encode* encode : living) needed = std::min(needed, first_needed(reference, *encode, suite, options));
-  if (needed == 0 || !options.seeks || options.watch) return needed;
+  if (needed == 0 || !options.seeks || options.watch || reference.is_started()) return needed;
 
   for (Encode* encode : living) {
     int64_t shown = 0;
-    rehearse(reference, *encode, options.pairing, needed + 1,
-             [&](int64_t /*frame*/, int64_t match) { shown = match; });
+    rehearse(reference, *encode, needed + 1, [&](int64_t /*frame*/, int64_t match) { shown = match; });
     encode->attempt([&] { encode->stream().skip(shown); });
   }
   reference.skip(needed);

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
+
 namespace isobit::score {
 namespace {
 
@@ -88,6 +90,31 @@ std::optional<media::TimedFrame> Stream::read() {
 }
 
 std::optional<NumberedFrame> Stream::next() {
+  if (held_.empty() && failure_) std::rethrow_exception(failure_);
+  if (held_.empty()) return read_numbered();
+  NumberedFrame given = std::move(held_.front());
+  held_.pop_front();
+  return given;
+}
+
+const NumberedFrame* Stream::upcoming(int64_t number) try {
+  while (count_ <= number) {
+    std::optional<NumberedFrame> given = failure_ ? std::nullopt : read_numbered();
+    if (!given) return nullptr;
+    held_.push_back(std::move(*given));
+  }
+  return &held_[number - held_.front().number];
+} catch (const InputError&) {
+  failure_ = std::current_exception();
+  return nullptr;
+}
+
+void Stream::close() {
+  reader_.close();
+  held_.clear();
+}
+
+std::optional<NumberedFrame> Stream::read_numbered() {
   std::optional<media::TimedFrame> timed = read();
   if (!timed) return std::nullopt;
   bytes_ += timed->bytes;

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <deque>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -52,16 +54,21 @@ class Stream {
   void skip(int64_t frames);
 
   // Before next().
-  void start(const media::Acceleration& acceleration = {}) { reader_.start(acceleration); }
+  void start(const media::Acceleration& acceleration = {}) {
+    if (!std::exchange(started_, true)) reader_.start(acceleration);
+  }
+  bool is_started() const { return started_; }
   // Nothing at the end.
   std::optional<NumberedFrame> next();
+  // A frame that next() has yet to give, which is held until then. Null if the input ends or fails before it.
+  const NumberedFrame* upcoming(int64_t number);
   // Lets go of the input, so that the writer of a pipe does not wait for us.
-  void close() { reader_.close(); }
+  void close();
   // The length of a file, or of its first `most` frames, with as little decoding as can be. It comes after
   // the last next(), and every call has the same `most`. A pipe is read no further.
   Length measure(int64_t most);
 
-  // These tell of the frames given so far.
+  // These tell of the frames given so far, and of those that are held.
   int64_t count() const { return count_; }
   int64_t count_skipped() const { return std::min(count_, skipped_); }
   Length length() const;
@@ -78,6 +85,7 @@ class Stream {
   // False if the input ends before it has given this many frames in all.
   bool read_to(int64_t frames);
   std::optional<media::TimedFrame> read();
+  std::optional<NumberedFrame> read_numbered();
   std::optional<double> tick(std::optional<double> seconds);
 
   media::Location location_;
@@ -86,6 +94,9 @@ class Stream {
   std::vector<Stream*> others_;
 
   Reader reader_;
+  bool started_ = false;
+  std::deque<NumberedFrame> held_;
+  std::exception_ptr failure_;  // It comes after the frames that are held.
   std::optional<Length> measured_;
   std::vector<media::Sketch> sketches_;
   int64_t skipped_ = 0;

@@ -54,6 +54,13 @@ Track track_of(const Video& video, int64_t step = kStep) {
   return track;
 }
 
+bool is_doubted(const Pairs& pairs) {
+  for (int64_t first = 0; first < pairs.map.end; first += kStride) {
+    if (judge(pairs, first, first + kBlock) >= Verdict::kDoubted) return true;
+  }
+  return false;
+}
+
 // What a run does.
 Alignment align(const Track& reference, const Track& distorted) {
   Map map;
@@ -62,7 +69,7 @@ Alignment align(const Track& reference, const Track& distorted) {
     if (shown < distorted.size()) map.add(frame, shown);
   }
   const Pairs pairs{reference, distorted, map};
-  return is_doubted(pairs) ? search(pairs) : Alignment{.map = map, .events = {}, .unmatched = {}};
+  return is_doubted(pairs) ? search(pairs) : Alignment{};
 }
 
 Frames frames_of(const Map& map) {
@@ -120,7 +127,7 @@ class Seeded : public ::testing::TestWithParam<int> {
     distorted.resize(distorted.size() - between(0, 3));
     Map map;
     for (int frame = 0; frame < std::ssize(distorted); ++frame) map.add(frame, frame);
-    EXPECT_EQ(frames_of(search({track_of(reference), track_of(distorted), map}).map), frames_of(map));
+    EXPECT_THAT(search({track_of(reference), track_of(distorted), map}).map.matches, IsEmpty());
   }
 
   std::mt19937 random_{static_cast<uint32_t>(GetParam())};
@@ -167,7 +174,7 @@ TEST_P(Seeded, RepeatsAtASteadyRateAreNoEvent) {
   Frames frames = count(0, 120);
   for (int& frame : frames) frame -= frame % repeats;
   const Alignment found = align_frames(film(120), count(0, 120), frames);
-  EXPECT_FALSE(found.moves);
+  EXPECT_FALSE(found.moves());
   EXPECT_THAT(found.events, IsEmpty());
 }
 
@@ -201,7 +208,7 @@ TEST_P(Seeded, AFreezeIsListedAndScored) {
   const int frozen = between(1, 30);
   const Alignment found = align_frames(
       film(100), count(0, 100), count(0, first) + Frames(frozen, first - 1) + count(first + frozen, 100));
-  EXPECT_FALSE(found.moves);
+  EXPECT_FALSE(found.moves());
   EXPECT_THAT(found.events, ElementsAre(Event{kFrozen, first, frozen}));
 }
 
@@ -214,6 +221,7 @@ TEST_P(Seeded, ManySlipsAreAllFound) {
   }
   const Alignment found = align_frames(film(400), count(0, 400), frames);
   ASSERT_EQ(found.map.end, 400);
+  EXPECT_EQ(Alignment::parse(found.text()), found);
   for (int frame = 0; frame < 400; ++frame)
     EXPECT_EQ(frames[found.map[frame]], std::ranges::binary_search(frames, frame) ? frame : frame - 1);
 }
@@ -278,6 +286,16 @@ TEST_P(Seeded, AHigherRateGivesEachFrameItsOwnPicture) {
   EXPECT_THAT(found.events, IsEmpty());
 }
 
+TEST_P(Seeded, AChangeOfRateLosesNothing) {
+  const Video source = film(1200);
+  const int64_t step = kStep + std::array{40, 1'667, 10'000}[GetParam() % 3];
+  Frames nearest = count(0, static_cast<int>(1195 * kStep / step));
+  const int phase = between(1, 30'000);
+  for (int& frame : nearest) frame = static_cast<int>((frame * step + phase) / kStep);
+  const Alignment found = align(track_of(source), track_of(encode(pick(source, nearest)), step));
+  EXPECT_THAT(found.events, IsEmpty());
+}
+
 TEST_P(Seeded, VideosWithoutTimesAreAligned) {
   const Video source = film(60);
   const Alignment found =
@@ -287,7 +305,7 @@ TEST_P(Seeded, VideosWithoutTimesAreAligned) {
 
 TEST_P(Seeded, ASearchThatFindsNothingSaysSo) {
   const Alignment found = align(track_of(film(100)), track_of(film(100)));
-  EXPECT_FALSE(found.moves);
+  EXPECT_FALSE(found.moves());
   EXPECT_EQ(found.unmatched, 0);
 }
 

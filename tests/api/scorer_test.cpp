@@ -68,7 +68,8 @@ TEST_F(Scoring, FramesGetTheDigestsOfFiles) {
     EXPECT_THAT(frames.text("html"), HasSubstr("the frames were the caller's"));
     for (const api::Report* report : {&frames, &files}) {
       ASSERT_EQ(report->result(0).event_count, 1);
-      EXPECT_THAT(report->result(0).events[0], testing::FieldsAre(testing::StrEq("missing"), 4, 3));
+      EXPECT_THAT(report->result(0).events[0],
+                  testing::FieldsAre(testing::StrEq("missing"), 4, 3, testing::StrEq(""), 0));
       EXPECT_THAT(failure_of([&] { report->check("psnr_y=1"); }), HasSubstr("3 of the reference's frames"));
     }
   }

@@ -62,7 +62,7 @@ class ClipTest(ProgramTest):
 
     def assert_pairs(self, result, reference_times, distorted_times):
         pair = self.source("want-ref.y4m", reference_times), self.encode("want-dis.y4m", distorted_times)
-        self.assert_same_scores(result, self.result(*pair))
+        self.assert_same_scores(result, self.result(*pair, "--pair", "order"))
 
     def assert_warns(self, result, *words):
         self.assertEqual(len(result["warnings"]), len(words), result["warnings"])

@@ -36,7 +36,8 @@ class GateTest(ClipTest):
     def assert_lacks(self, missing, *run):
         """`missing` has the first frame and the length of each event. Merged ranges must say the same."""
         status, result = self.judge("score", *run, *PSNR)
-        self.assertEqual(result["events"], [{"kind": "missing", "first": a, "frames": n} for a, n in missing])
+        losses = [event for event in result["events"] if "still" not in event]
+        self.assertEqual(losses, [{"kind": "missing", "first": a, "frames": n} for a, n in missing])
         self.assertEqual(status, int(sum(n for _, n in missing) > 2))
         if "--frames" not in run:
             self.assertEqual(self.merged(run, ["0:6", "6:21", "21:58", "58:"]), (status, result))

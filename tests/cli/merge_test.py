@@ -113,12 +113,14 @@ class Splits(MergeTest):
         slipped = self.encode("slipped.y4m", [*ALL[:24], *ALL[25:]])
         self.ffmpeg("-i b.y4m -frames:v 20 -c:v libx264 -bf 0 -g 5", "large.ts")
         self.ffmpeg(
-            "-i b.y4m -frames:v 40 -s 32x24 -c:v libx264 -bf 0 -g 5 -output_ts_offset 0.8", "small.ts"
+            "-i b.y4m -vf trim=start_frame=20,setpts=PTS-STARTPTS -s 32x24 "
+            "-c:v libx264 -bf 0 -g 5 -output_ts_offset 0.8",
+            "small.ts",
         )
         changing = self.write("changing.ts", self.read("large.ts") + self.read("small.ts"))
         flat = self.write("flat.y4m", clip([picture(0)] * 55))
         merged = self.assert_merges("a.y4m", slipped, changing, flat, "--allow-damage", cuts=[27, 40])
-        self.assertIn("near frame 24", merged["results"][0]["warnings"][0])
+        self.assertEqual(merged["results"][0]["events"], [{"kind": "missing", "first": 24, "frames": 1}])
         self.assertEqual(merged["results"][1]["conversions"], ["scaled from 32x24, first at frame 20"])
 
     def test_counted_warnings_add_up(self):

@@ -55,29 +55,7 @@ class Times(ClipTest):
             self.assert_refused(1, ["b.yuv", mode], "score", "ref.y4m", *raw, *FEATURES, "--pair", mode)
 
 
-class Offsets(ClipTest):
-    def test_a_better_neighbour_is_pointed_out_and_an_offset_takes_it(self):
-        reference = self.source("a.y4m", range(5, 25))
-        for first, offset in [(3, 2), (6, -1)]:
-            distorted = self.encode("b.y4m", range(first, 25))
-            self.assertIn(f"--offset {offset} ", self.result(reference, distorted)["warnings"][0])
-            common = range(max(first, 5), 25)
-            for value, warnings in [(str(offset), []), ("auto", [f"chose {offset}"])]:
-                result = self.result(reference, distorted, "--offset", value)
-                self.assert_pairs(result, common, common)
-                self.assertEqual(result["per_frame"]["frame"], [t - 5 for t in common])
-                self.assert_warns(result, *warnings)
-
-    def test_a_frame_lost_late_is_noticed(self):
-        distorted = self.encode("b.y4m", [t % 20 for t in range(271) if t != 200])
-        result = self.result(self.source("a.y4m", [t % 20 for t in range(270)]), distorted)
-        self.assert_warns(result, "near frame 256")
-
-    def test_auto_needs_files(self):
-        done = self.isobit("score", "ref.y4m", "-", *FEATURES, "--offset", "auto", input=self.read("dis.y4m"))
-        self.assertEqual(done.returncode, 1)
-        self.assertIn(b"cannot take a pipe", done.stderr)
-
+class Subsampling(ClipTest):
     def test_subsampled_frames_keep_their_values(self):
         pair = self.source("a.y4m", ALL), self.encode("b.y4m", ALL)
         whole = self.result(*pair)["per_frame"]

@@ -28,7 +28,13 @@ class Placement(ProgramTest):
         self.assertEqual(split["results"], plain["results"])
         self.assertEqual(
             split["run"]["steps"],
-            {"psnr": "emulator", "motion": "cpu", "conform": "reference", "decode": "cpu"},
+            {
+                "psnr": "emulator",
+                "fingerprint": "emulator",
+                "motion": "cpu",
+                "conform": "reference",
+                "decode": "cpu",
+            },
         )
         self.assertFalse({"plans", "energy"} & set(split["run"]))
 

@@ -18,7 +18,8 @@ class Scores(ProgramTest):
             report["reference"], {"path": "ref.y4m", "width": 64, "height": 48, "pixel_format": "yuv420p"}
         )
         self.assertEqual(
-            report["run"]["steps"], dict.fromkeys(["decode", "vif", "adm", "motion", "psnr"], "cpu")
+            report["run"]["steps"],
+            dict.fromkeys(["decode", "fingerprint", "vif", "adm", "motion", "psnr"], "cpu"),
         )
         (result,) = report["results"]
         self.assertEqual(result["per_frame"]["frame"], list(range(8)))

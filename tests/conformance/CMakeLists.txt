@@ -26,6 +26,10 @@ isobit_shared_test(conformance.deliveries python3 ${ISOBIT_SHARED}/tools/check
                    ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit ${ISOBIT_SHARED}/deliveries --only gates/*)
 isobit_shared_test(conformance.colour python3 ${ISOBIT_SHARED}/tools/check ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit
                    ${ISOBIT_SHARED}/deliveries --only colour/* --fabric cpu,emulator)
+isobit_shared_test(conformance.time python3 ${ISOBIT_SHARED}/tools/check
+                   ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit ${ISOBIT_SHARED}/deliveries --fabric cpu,emulator --only time/*
+                   --skip time/deinterlaced-encode --skip time/telecined-source --skip time/joined-segments)
+isobit_shared_test(faults.b-frames-in-avi ${ISOBIT_SHARED}/faults/b-frames-in-avi ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit)
 
 isobit_shared_test(conformance.stills python3 ${ISOBIT_SHARED}/tools/check ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit
                    ${ISOBIT_SHARED}/deliveries --only stills/* --fabric cpu,emulator)

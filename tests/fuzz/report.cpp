@@ -43,7 +43,7 @@ score::Report part(int64_t first, int64_t frames, double value) {
   result.frames = {first, first + 1};
   result.seconds = {0.5, 1};
   result.conversions = {"scaled from 32x24"};
-  result.findings[score::Topic::kLag] = {"it lags"};
+  result.findings[score::Topic::kUnmatched] = {"it matches nothing"};
   result.scores.series = {{"vmaf", {30, value}}};
   result.scores.totals = {{"a note"}, {{"speed", "are flat", 1, 2}}, {{"apsnr_y", 65025, 6144, 99}}};
   return report;

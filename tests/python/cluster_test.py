@@ -132,6 +132,8 @@ class Cluster(VideoTest):
         self.assert_whole(good.report, ["psnr"])
 
     def test_the_command_starts_a_local_ray(self):
+        """The encode lacks a frame, so its ranges wait for one search."""
+        self.y4m("dis.y4m", [plane[[*range(40), *range(41, 48)]] for plane in make_video(48, noise=9)])
         catalogue = self.catalogue("one,ref.y4m,dis.y4m", "two,ref.y4m,dis.y4m", "two,ref.y4m,none.mp4")
         command = [
             sys.executable,
@@ -143,6 +145,7 @@ class Cluster(VideoTest):
             self.output,
             "--metric",
             "psnr",
+            "--frames-per-task=7",
         ]
         done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
         self.assertEqual(done.returncode, 1, done.stderr)

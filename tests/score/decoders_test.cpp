@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "kernels/patterns.h"
 #include "score/files.h"
-#include "score/thumbnail.h"
+#include "score/printer.h"
 #include "stand_in_decoder.h"
 #include "support/devices.h"
 
@@ -80,8 +80,7 @@ TEST_F(GpuDecoding, FramesStayOnTheDeviceAndEvenTheLagIsFound) {
   const Report report = score({ffmpeg(
       kPictures + "-vf trim=start_frame=2,setpts=PTS-STARTPTS,format=yuv420p10le" + kX264, "late.mkv")});
   expect_all_on_device(report);
-  EXPECT_THAT(report.results[0].warnings, testing::Contains(HasSubstr("give --offset -2")));
-  EXPECT_EQ(sessions_, 6);
+  EXPECT_THAT(report.results[0].events, ElementsAre(align::Event{.first = 0, .frames = 2}));
 }
 
 TEST_F(GpuDecoding, ThePlanSaysWhereDecodingStarted) {
@@ -106,8 +105,7 @@ TEST_F(GpuDecoding, ARangeStartsAtAKeyFrameOnTheDevice) {
   options_.end = 50;
   const Report report = score({ffmpeg(kPictures + "-crf 35" + kX264, "a.mkv")});
   expect_all_on_device(report);
-  // Frame 40 is a key frame, but the lag is watched from there.
-  EXPECT_EQ(report.run.skipped_frames, 2 * 21);
+  EXPECT_EQ(report.run.skipped_frames, 2 * 41);
 }
 
 TEST_F(GpuDecoding, DeepScaledAndCroppedFramesAreExact) {
@@ -179,17 +177,17 @@ TEST_F(GpuDecoding, AutoLeavesASmallFileToTheCpu) {
   EXPECT_THAT(report.run.fallbacks, IsEmpty());
 }
 
-TEST(Thumbnailer, EveryDeviceGivesTheHostsThumbnail) {
+TEST(Printer, EveryDeviceGivesTheHostsFingerprint) {
   for (const auto& device : test::all_devices_and_floors()) {
-    Thumbnailer thumbnailer(device);
+    Printer printer(device);
     for (const Format& format :
          {Format{33, 17}, Format{300, 200, Chroma::k420, 10}, Format{128, 128, Chroma::k444, 16}}) {
       const Frame frame = FramePool(format).take();
       kernels::paint(frame, kernels::Pattern::kNoise, 2, 0, 0);
-      const Thumbnail resident = thumbnailer.make(engine::copy_to_device(*device, frame.picture, 6));
-      EXPECT_EQ(resident.distance(Thumbnail(frame.picture)), 0) << device->info().id;
+      const align::Print resident = printer.print(engine::copy_to_device(*device, frame.picture, 6));
+      EXPECT_EQ(resident.distance(align::Print(frame.picture)), 0) << device->info().id;
       kernels::paint(frame, kernels::Pattern::kNoise, 3, 0, 0);
-      EXPECT_GT(resident.distance(Thumbnail(frame.picture)), 0);
+      EXPECT_GT(resident.distance(align::Print(frame.picture)), 0);
     }
   }
 }

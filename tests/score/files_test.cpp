@@ -85,6 +85,7 @@ std::vector<int> luma_of(const Picture& picture) {
 TEST_F(Files, FetchedPairsAreThoseThatWereScored) {
   FileOptions options;
   options.fabric.kind = "cpu";
+  options.offset = 0;
   options.reference = ffmpeg("-f lavfi -i testsrc2=s=64x48:r=50:d=14", "a.y4m");
   const std::string encode =
       "-i '" + options.reference + "' -r 25 -s 32x24 -c:v libx264 -x264-params open-gop=1:keyint=50";

@@ -219,6 +219,7 @@ TEST_F(Placing, APipeMovesOnceItHasRunLongEnough) {
 }
 
 TEST_F(Placing, ARunThatIsSlowerThanTheKeptTableSaysMoves) {
+  options_.offset = 0;  // The clips are noise, which would take a second pass.
   options_.fabric = {"cuda"};
   score_checked();  // It leaves the verdicts.
   options_.fabric = {};
@@ -299,6 +300,7 @@ TEST_F(Placing, AnUnwritableCacheCostsOnlyANotice) {
 }
 
 TEST_F(Placing, AVariantIsUsedAndGivesTheSameBits) {
+  options_.offset = 0;  // So that the last program to be loaded is the variant.
   suite_ = metrics::Suite({{}, {"vif"}});
   use_clips(2);
   const auto proposed = engine::propose_variants(gpu_, *suite_.kernels().front(), {32, 32});

@@ -28,6 +28,7 @@ from isobit.cluster._workers import Task, Workers
 
 FRAMES_PER_TASK = 3000
 RETRIES = 3
+_MOVED = "paired by its pictures"
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,11 @@ class _Job:
         self._options = {**options, **dict(title.options)}
         self._size = size
         self._workers = workers
-        self._ranges: list[str] = []
+        self._ranges: dict[str, int] = {}
         self._reuses = False
+        # The report of the title's one search, once a range has doubted its pairs.
+        self._searched: str | None = None
+        self._searching = False
 
     def start(self) -> None:
         if self._title.error is not None:
@@ -88,6 +92,7 @@ class _Job:
         self._workers.drop(self._title)
 
     def _split(self, frames: int) -> None:
+        self._searched, self._searching = None, False
         self._shelf.keep_count(frames)
         self.frames = frames
         lengths = {
@@ -96,20 +101,50 @@ class _Job:
             )
             for first in range(0, max(frames, 1), self._size)
         }
-        self._ranges = list(lengths)
+        self._ranges = lengths
         self.missing = {
             name: length for name, length in lengths.items() if not self._shelf.part(name).exists()
         }
         self._reuses = len(self.missing) < len(lengths)
+        # Such a pairing takes its offset from a search, which each range would otherwise make.
+        if (
+            self.missing
+            and self._options.get("offset") == "auto"
+            and self._options.get("pair") not in (None, "auto")
+        ):
+            self._search()
+        else:
+            self._score_missing()
+
+    def _score_missing(self) -> None:
         # Before the titles that wait, so that reports come steadily.
         for name in reversed(self.missing):
-            keep = functools.partial(self._keep, name)
-            options = {**self._options, "frames": name}
+            keep = functools.partial(self._keep, name, self._searched)
+            options = {**self._options, "frames": name, "searched": self._searched}
             self._workers.waiting.appendleft(Task(_tasks.score_range, self._title, options, keep, self._fail))
         if not self.missing:
             self._merge()
 
-    def _keep(self, name: str, text: str) -> None:
+    def _search(self) -> None:
+        self._searching = True
+        self._workers.drop(self._title)
+        options = {**self._options, "frames": "0:1", "alignment": "search"}
+        self._workers.waiting.appendleft(Task(_tasks.score, self._title, options, self._follow, self._fail))
+
+    def _follow(self, searched: str) -> None:
+        """A range that had no doubt may be out of step all the same, so all are scored again if any is."""
+        self._searched = searched
+        if _MOVED in searched:
+            self.missing = dict(self._ranges)
+        self._score_missing()
+
+    def _keep(self, name: str, searched: str | None, text: str | None) -> None:
+        if self._searching and searched is None:
+            return
+        if text is None:
+            if self.outcome is None:
+                self._search()
+            return
         write_atomically(self._shelf.part(name), os.fsencode(text))
         if self.outcome is None:
             del self.missing[name]
@@ -123,6 +158,8 @@ class _Job:
                 report = isobit.merge(map(self._shelf.part, self._ranges))
         except InputError as error:
             if error.report is None:
+                if "again with --alignment" in str(error) and not self._searching:
+                    return self._search()
                 self._shelf.discard_work()
                 return self.start() if self._reuses else self._fail(str(error))
             report = error.report
@@ -149,7 +186,11 @@ def _summary_rows(outcomes: Sequence[Outcome]) -> Iterator[Sequence[object]]:
                 # A report that an earlier release left in the folder lacks these.
                 row += [result.get(name) for name in DESCRIPTION]
                 if "events" in result:
-                    row.append(sum(event["frames"] for event in result["events"] if event["kind"] != "extra"))
+                    row.append(
+                        sum(
+                            e["frames"] for e in result["events"] if e["kind"] != "extra" and "still" not in e
+                        )
+                    )
             yield row
 
 
@@ -170,7 +211,7 @@ def _anchor_models(given: Any) -> tuple[list[str], list[str]]:
 
 
 def _check_options(options: dict[str, Any], frames_per_task: int, threads: int, retries: int) -> None:
-    for name in ("frames", "fail_under", "fail_over", "allow_partial", "allow_empty"):
+    for name in ("frames", "alignment", "fail_under", "fail_over", "allow_partial", "allow_empty"):
         if name in options:
             raise UsageError(f"a catalogue cannot be scored with {name}")
     if frames_per_task < 1 or threads < 0 or retries < 0:

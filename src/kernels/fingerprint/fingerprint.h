@@ -30,9 +30,9 @@ class Fingerprint final : public Kernel {
     const U first = index * length / cells;
     return {first, max(U((index + 1U) * length / cells), U(first + 1U))};
   }
-  // A cell sums one row in so many, from its first, and so at most 120 rows. The step is odd so that both
+  // A cell sums one row in so many, from its first, and so at most 60 rows. The step is odd so that both
   // fields of an interlaced picture count.
-  static uint32_t row_step(const Format& format) { return static_cast<uint32_t>(format.height) / 360 | 1; }
+  static uint32_t row_step(const Format& format) { return static_cast<uint32_t>(format.height) / 180 | 1; }
   // How many samples a cell sums.
   static uint32_t samples(const Format& format, uint32_t cell) {
     const Span columns = span<uint32_t>(cell % kAcross, format.width, kAcross);

@@ -25,7 +25,7 @@ void add_row(const Sample* row, Total* totals, int width) {
   for (; x < width; ++x) totals[x] += row[x];
 }
 
-// A Total is twice as wide as a Sample, so it holds the 120 rows of a column.
+// A Total is twice as wide as a Sample, so it holds the 60 rows of a column.
 template <class Sample, class Total>
 void sum_cells_of(const Picture& picture, Sums cells, Scratch& scratch) {
   const Format& format = picture.format;

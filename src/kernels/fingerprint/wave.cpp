@@ -34,7 +34,7 @@ void record_fingerprint(uint32_t sample_bytes) {
   const auto rows = Fingerprint::span(group_id(1), height, Fingerprint::kDown);
   const U32 left = columns.first * sample_bytes;
   const U32 right = columns.end * sample_bytes;
-  // A thread has at most 15 rows of 17 loads of 8 samples of 16 bits.
+  // A thread has at most 8 rows of 17 loads of 8 samples of 16 bits.
   const Variable<uint32_t> total(0);
   for_range((left & ~15U) + thread_id() % kSide * 16, right, 16 * kSide, [&](U32 x) {
     std::vector<U32> masks(4);

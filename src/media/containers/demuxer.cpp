@@ -166,10 +166,24 @@ AVRational Demuxer::sample_aspect(AVFrame& frame) const {
   return av().av_guess_sample_aspect_ratio(format_.get(), stream_, &frame);
 }
 
-std::optional<double> Demuxer::seconds(int64_t time) const {
-  if (time == AV_NOPTS_VALUE || (format_->iformat->flags & AVFMT_NOTIMESTAMPS) != 0) {
-    return std::nullopt;
+std::string Demuxer::timecode() const {
+  for (const AVDictionary* tags : {stream_->metadata, format_->metadata}) {
+    if (const AVDictionaryEntry* tag = av().av_dict_get(tags, "timecode", nullptr, 0)) return tag->value;
   }
+  return "";
+}
+
+// FFmpeg gives some bare streams 25 frames a second. AVI has the times of decoding, which B-frames put out of
+// step with those of display.
+bool Demuxer::has_times() const {
+  const auto is_bare = [this](std::string_view name) { return is_format(name); };
+  return (format_->iformat->flags & AVFMT_NOTIMESTAMPS) == 0 &&
+         std::ranges::none_of(std::array{"obu", "av1", "mjpeg", "dnxhd"}, is_bare) &&
+         !(is_format("avi") && stream_->codecpar->video_delay > 0);
+}
+
+std::optional<double> Demuxer::seconds(int64_t time) const {
+  if (time == AV_NOPTS_VALUE || !has_times()) return std::nullopt;
   return static_cast<double>(time) * stream_->time_base.num / stream_->time_base.den;
 }
 

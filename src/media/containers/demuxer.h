@@ -26,6 +26,8 @@ class Demuxer {
   // As in StreamInfo.
   double frame_rate() const;
   int64_t frames() const;
+  // That of the first frame, or "".
+  std::string timecode() const;
   // Those of the container, or failing them the turn that the first frame asks for.
   DisplayTags display_tags(const AVFrame& first) const;
   // Those of the container alone.
@@ -55,6 +57,7 @@ class Demuxer {
   bool is_format(std::string_view name) const;
   // Throws what the input threw under the call that has just returned, and notes what that call logged.
   void review(const LogScope& log);
+  bool has_times() const;
   bool is_cut_short() const;
   void check_end(int code, const LogScope& log);
   void damaged(const std::string& cause);

@@ -59,6 +59,7 @@ class CompressedSource final : public InputSource {
     info_.pixel_format = layout_.name;
     info_.frame_rate = decoding_.demuxer().frame_rate();
     info_.frames = decoding_.demuxer().frames();
+    info_.timecode = Timecode::parse(decoding_.demuxer().timecode(), info_.frame_rate);
     note_layout(layout_);
     if (const Window window = window_of(format); window != Window::whole(format)) {
       info_.conversions.push_back(describe_crop(format, window) + " by its tag");
