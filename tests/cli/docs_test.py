@@ -8,6 +8,7 @@ from program import output_of
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = sorted(ROOT.glob("docs/**/*.md"))
+CODE_FOLDERS = ("bench", "cmake", "examples", "include", "modules", "python", "scripts", "src", "tests")
 
 
 def prose(page):
@@ -66,3 +67,12 @@ class Docs(unittest.TestCase):
     def test_the_readme_lists_every_page(self):
         self.assertTrue(PAGES)
         self.assertEqual(set(PAGES) - {path for path, _ in links(ROOT / "README.md")}, set())
+
+    def test_pages_that_the_code_names_exist(self):
+        missing = [
+            f"{path.relative_to(ROOT)}: {name}"
+            for path, text in code(*CODE_FOLDERS)
+            for name in re.findall(r"\bdocs/[\w/-]+\.md", text)
+            if not (ROOT / name).exists()
+        ]
+        self.assertEqual(missing, [])
