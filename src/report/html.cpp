@@ -117,9 +117,12 @@ std::string to_html(const score::Report& report, const PairFetcher& fetch) {
     subtitle += fmt::format(" · {} is {}", model.series, model.name);
   data["subtitle"] = subtitle;
   data["footer"].push_back(fmt::format("Made by isobit {}.", version()));
-  for (size_t i = 0; i < report.results.size(); ++i) {
-    const score::Result& result = report.results[i];
-    data["encodes"].push_back(describe(report, result, rows[1 + i], fetch));
+  std::vector<Json> encodes(report.results.size());
+  plan::Context::shared().threads().parallel_for(encodes.size(), [&](size_t i) {
+    encodes[i] = describe(report, report.results[i], rows[1 + i], fetch);
+  });
+  data["encodes"] = std::move(encodes);
+  for (const score::Result& result : report.results) {
     if (!result.failed())
       data["footer"].push_back(fmt::format("Digest of {}: {}", result.path, digest(result)));
   }

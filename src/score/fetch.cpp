@@ -11,6 +11,12 @@
 namespace isobit::score {
 namespace {
 
+struct Reading {
+  std::string path;
+  media::OpenOptions options;
+  std::span<const media::Landmark> landmarks;
+};
+
 // Reads a file forwards, and jumps to a landmark where one lies ahead.
 class Replay {
  public:
@@ -67,8 +73,20 @@ Frame conform(Frame frame, const Format& target) {
   return kernels::convert(frame.picture, target);
 }
 
-void fill(std::map<int64_t, Frame>& frames, Replay replay, const Framing& framing, const Format& target) {
-  for (auto& [number, frame] : frames) frame = conform(framing.apply(replay.read(number)), target);
+// Frames that follow different landmarks are read side by side, each part by a decoder of its own.
+void fill(std::map<int64_t, Frame>& frames, const Reading& reading, const Framing& framing,
+          const Format& target) {
+  std::map<const media::Landmark*, std::vector<int64_t>> parts;
+  for (const auto& [number, frame] : frames)
+    parts[std::to_address(std::ranges::upper_bound(reading.landmarks, number, {}, &media::Landmark::frame))]
+        .push_back(number);
+  media::OpenOptions options = reading.options;
+  if (parts.size() > 1) options.pool = nullptr;
+  reading.options.pool->parallel_for(parts.size(), [&](size_t part) {
+    Replay replay(reading.path, options, reading.landmarks);
+    for (const int64_t number : std::next(parts.begin(), part)->second)
+      frames.at(number) = conform(framing.apply(replay.read(number)), target);
+  });
 }
 
 FramePair fetch_stills(const StillPair& pair, const media::OpenOptions& options) {

@@ -10,7 +10,7 @@
 namespace isobit::score {
 namespace {
 
-constexpr int64_t kLandmarkSpacing = 128;
+constexpr int64_t kLandmarkSpacing = 16;
 // A clock that goes back by more frames than this has been reset; by fewer, one time is wrong.
 constexpr double kResetSteps = 4;
 // FFmpeg's guess too.

@@ -161,7 +161,7 @@ Decoded Decoding::next(int64_t index) {
 bool Decoding::seek(const Landmark& landmark) {
   if (!landmark.seconds) return false;
   ready_.clear();
-  for (const double lead : {1.0, 20.0}) {
+  for (const double lead : {0.2, 1.0, 20.0}) {
     if (!demuxer_->seek(*landmark.seconds - lead)) return false;
     decoder_->restart();
     Decoded decoded;
