@@ -18,7 +18,8 @@ using AnyFrame = std::variant<Frame, DeviceFrame, std::shared_ptr<ForeignFrame>>
 
 // Whether a kernel must run on the frames that subsampling drops.
 inline bool sees_every_frame(const kernels::Kernel& kernel) {
-  return kernel.needs().history + kernel.needs().distorted_history > 0;
+  const kernels::Needs needs = kernel.needs();
+  return needs.neighbours && needs.history + needs.distorted_history > 0;
 }
 
 struct Job {

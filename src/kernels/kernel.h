@@ -32,6 +32,7 @@ struct Offer {
   Format common;           // The reference's chroma and colour, at the size to score and the greater depth.
   double frame_rate = 0;   // 0 when unknown.
   bool has_alpha = false;  // Whether either starts with a picture that is not opaque.
+  bool states_transfer = false;  // Whether the reference's file or its user does.
 };
 
 // A float for each position of a grid, row after row.
@@ -56,6 +57,9 @@ struct Needs {
   int history = 0;            // How many earlier reference frames.
   int distorted_history = 0;  // How many earlier frames of each distorted video.
   int min_size = 1;           // The least width and height.
+  // Whether a frame's score reads the sums of its neighbours, if the kernel has a history. If so, the kernel
+  // also runs on the frames that subsampling drops.
+  bool neighbours = true;
   // Pictures with alpha are seen over mid grey. With this and an RGB form, a pair whose reference has alpha
   // is seen over dark grey and then over light grey, and the metric gets both rows of sums as one.
   bool two_backdrops = false;

@@ -12,6 +12,23 @@ ISOBIT_GENERIC F flushed(F value) {
   return select(abs(value) < 0x1p-28F, F(0.0F), value);
 }
 
+// Rounds to a multiple of 2^-31, so that no later square is subnormal. No result is a negative zero.
+template <class F>
+ISOBIT_GENERIC F tidy(F value) {
+  return (value + 0x1p-7F) - 0x1p-7F;
+}
+
+// A symmetric filter that is given from its centre outwards, where at(d) is the sample at a distance. It adds
+// mirrored samples first, and goes from the outermost pair to the centre.
+template <size_t N, class At>
+ISOBIT_GENERIC auto correlate_pairs(const std::array<float, N>& taps, const At& at) {
+  constexpr int kRadius = N - 1;
+  auto sum = (at(-kRadius) + at(kRadius)) * taps[kRadius];
+#pragma GCC unroll 16
+  for (int d = kRadius - 1; d > 0; --d) sum = sum + (at(-d) + at(d)) * taps[d];
+  return sum + at(0) * taps[0];
+}
+
 // The sum of taps[k] * at(k), from the lowest k to the highest.
 template <class At>
 ISOBIT_GENERIC auto correlate(FloatTaps taps, const At& at) {

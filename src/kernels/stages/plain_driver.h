@@ -1,6 +1,7 @@
 // Runs stages in plain loops over whole planes. It is the reference body of every staged metric.
 #pragma once
 
+#include <cstring>
 #include <vector>
 
 #include "kernels/grid.h"
@@ -9,10 +10,16 @@
 
 namespace isobit::kernels {
 
-inline const Picture& picture_of(Side side, const Inputs& inputs, size_t video) {
-  return side == Side::kReference   ? inputs.reference
-         : side == Side::kDistorted ? inputs.distorted[video]
-                                    : inputs.earlier[0];
+inline const Picture& picture_of(Side side, const Inputs& inputs, size_t video, int back = 0) {
+  if (side == Side::kEarlierReference) ++back;
+  if (side != Side::kDistorted) return back == 0 ? inputs.reference : inputs.earlier[back - 1];
+  return back == 0 ? inputs.distorted[video]
+                   : inputs.earlier_distorted[(back - 1) * inputs.distorted.size() + video];
+}
+
+// Where a row of floats starts among a video's sums.
+inline std::byte* stored_row(Sums sums, size_t offset, int width, int y) {
+  return std::as_writable_bytes(sums).data() + offset + sizeof(float) * width * y;
 }
 
 class PlainDriver {
@@ -27,6 +34,23 @@ class PlainDriver {
       return centred(static_cast<float>(picture.sample(plane, x, y)), sample_step(picture.format.depth));
     });
     return {static_cast<int>(sources_.size()) - 1, 0, rows.width, rows.height};
+  }
+
+  template <class S>
+  Images read(const S& stage, Side side) {
+    const Format& format = inputs_.reference.format;
+    const auto parameter = [&](int i) { return stage.parameters[i]; };
+    std::vector<std::array<float, S::kConverted>> frames(1 + stage.history);
+    const BasicGrid<std::array<float, S::kOutputs>> results(format.width, format.height, [&](int x, int y) {
+      for (int back = 0; back <= stage.history; ++back) {
+        const Picture& picture = picture_of(side, inputs_, video_, back);
+        const std::array codes = {static_cast<float>(picture.sample(0, x, y)),
+                                  chroma(stage, picture, 1, x, y), chroma(stage, picture, 2, x, y)};
+        frames[back] = stage.template convert<float>(codes, parameter, lookup_in(stage));
+      }
+      return stage.template combine<float>([&](int i, int back) { return frames[back][i]; }, parameter);
+    });
+    return keep<S>(results);
   }
 
   template <class S>
@@ -50,21 +74,75 @@ class PlainDriver {
                    return columns(S::kBorder.fold(S::kStep * x + dx, inputs[0].width), y)[column];
                  },
                  [&](int plane) { return input(plane, S::kStep * x, S::kStep * y); },
-                 [&](int i) { return stage.parameters[i]; }});
+                 [&](int i) { return doubled(stage, inputs[S::kInputs + i], x, y); },
+                 [&](int i) { return stage.parameters[i]; }, lookup_in(stage),
+                 [&] { return static_cast<float>(x); }, [&] { return static_cast<float>(y); }});
     });
     for (int y = reduction.margin_y; y < height - reduction.margin_y; ++y) {
       for (int x = reduction.margin_x; x < width - reduction.margin_x; ++x) {
-        for (int i = 0; i < S::kTerms; ++i)
-          sums_[reduction.word + i] += nearest(results(x, y)[S::kOutputs + i]);
+        for (int i = 0; i < S::kTerms; ++i) {
+          const uint64_t term = nearest(results(x, y)[S::kOutputs + i]);
+          sums_[reduction.word + i] += S::kSquaresTerms ? term * term : term;
+        }
       }
     }
-    std::vector<BasicGrid<float>>& planes = sources_.emplace_back();
-    for (int i = 0; i < S::kOutputs; ++i)
-      planes.emplace_back(width, height, [&](int x, int y) { return results(x, y)[i]; });
-    return outputs_of<S>(static_cast<int>(sources_.size()) - 1, inputs);
+    return keep<S>(results);
+  }
+
+  // Gives out a stage's plane, row after row, from so many bytes into the video's sums or its maps after
+  // them.
+  void store(const Image& image, size_t offset) {
+    for (int y = 0; y < image.height; ++y) {
+      for (int x = 0; x < image.width; ++x) {
+        const float value = sources_[image.source][image.plane](x, y);
+        std::memcpy(stored_row(sums_, offset, image.width, y) + x * sizeof value, &value, sizeof value);
+      }
+    }
   }
 
  private:
+  static float chroma(const PixelStage& stage, const Picture& picture, int plane, int x, int y) {
+    const Format& format = picture.format;
+    if (format.planes() == 1) return static_cast<float>(8 << format.depth);
+    const auto column = [&](int i) {
+      const auto at = [&](int j) {
+        return std::clamp(picture.sample(plane, i, j), stage.chroma_limits[0], stage.chroma_limits[1]);
+      };
+      return 3 * at(y >> format.shift_y(plane)) +
+             at(further_chroma(y, format.shift_y(plane), format.plane_height(plane)));
+    };
+    return static_cast<float>(3 * column(x >> format.shift_x(plane)) +
+                              column(further_chroma(x, format.shift_x(plane), format.plane_width(plane))));
+  }
+
+  template <class S>
+  static auto lookup_in(const S& stage) {
+    return [&stage](uint32_t index) { return stage.table->records()[index & (S::kRecords - 1)]; };
+  }
+
+  template <class S>
+  float doubled(const S& stage, const Image& half, int x, int y) const {
+    if constexpr (S::kHalves > 0) {
+      const auto column = [&](int dx) {
+        const auto at = [&](int dy) {
+          return sources_[half.source][half.plane](std::clamp(x / 2 + dx, 0, half.width - 1),
+                                                   std::clamp(y / 2 + dy, 0, half.height - 1));
+        };
+        return stage.doubled(at(-1), at(0), at(1))[y % 2];
+      };
+      return stage.doubled(column(-1), column(0), column(1))[x % 2];
+    }
+    return 0;
+  }
+
+  template <class S, class Results>
+  Images keep(const Results& results) {
+    std::vector<BasicGrid<float>>& planes = sources_.emplace_back();
+    for (int i = 0; i < S::kOutputs; ++i)
+      planes.emplace_back(results.width(), results.height(), [&](int x, int y) { return results(x, y)[i]; });
+    return planes_of(static_cast<int>(sources_.size()) - 1, S::kOutputs, results.width(), results.height());
+  }
+
   const Inputs& inputs_;
   size_t video_;
   Sums sums_;

@@ -12,9 +12,12 @@ int RowPipeline::add(Node node) {
 }
 
 bool RowPipeline::is_ready(const Node& node, int y) const {
-  return std::ranges::all_of(node.inputs, [&](const Image& input) {
-    return progress_[input.source].made >= std::min(y * node.step + node.radius + 1, node.inputs[0].height);
-  });
+  const auto reach = [&](const Images& images, int end) {
+    return std::ranges::all_of(images, [&](const Image& image) {
+      return progress_[image.source].made >= std::min(end, images[0].height);
+    });
+  };
+  return reach(node.inputs, y * node.step + node.radius + 1) && reach(node.halves, y / 2 + 2);
 }
 
 // The pictures advance row by row, and every stage follows as far as its inputs allow.
@@ -38,10 +41,14 @@ float* RowPipeline::row(int source, int plane, int y) const {
 void RowPipeline::run(Scratch& scratch) {
   // A rehearsal shows how far each reader lags behind.
   walk([&](int /*index*/, const Node& node, int y) {
-    for (const Image& input : node.inputs) {
-      Progress& read = progress_[input.source];
-      read.kept = std::max(read.kept, read.made - std::max(y * node.step - node.radius, 0));
-    }
+    const auto keep = [&](const Images& images, int first) {
+      for (const Image& image : images) {
+        Progress& read = progress_[image.source];
+        read.kept = std::max(read.kept, read.made - std::max(first, 0));
+      }
+    };
+    keep(node.inputs, y * node.step - node.radius);
+    keep(node.halves, y / 2 - 1);
   });
   for (size_t i = 0; i < nodes_.size(); ++i)
     progress_[i].rows.emplace(scratch, progress_[i].kept * nodes_[i].planes, nodes_[i].width);
@@ -54,6 +61,10 @@ void RowPipeline::run(Scratch& scratch) {
       for (const Image& input : node.inputs)
         in.push_back(
             row(input.source, input.plane, node.border.fold(y * node.step + dy, node.inputs[0].height)));
+    }
+    for (int dy = -1; dy <= 1; ++dy) {
+      for (const Image& half : node.halves)
+        in.push_back(row(half.source, half.plane, std::clamp(y / 2 + dy, 0, half.height - 1)));
     }
     for (int plane = 0; plane < node.planes; ++plane) out.push_back(row(index, plane, y));
     node.make_row(y, in.data() + node.radius * node.inputs.size(), out.data());

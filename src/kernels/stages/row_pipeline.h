@@ -13,7 +13,8 @@ namespace isobit::kernels {
 
 class RowPipeline {
  public:
-  // in[dy * inputs + plane] is an input's row, where dy may be negative. out[plane] is the row to fill.
+  // in[dy * inputs + plane] is an input's row, where dy may be negative. out[plane] is the row to fill. Three
+  // rows of the halves follow the inputs' last, in the same order.
   using MakeRow = std::function<void(int y, const float* const* in, float* const* out)>;
 
   struct Node {
@@ -25,6 +26,7 @@ class RowPipeline {
     int step = 1;
     int radius = 0;
     Border border = {};
+    Images halves = {};
   };
 
   // Gives its number, as the source of an Image.

@@ -3,6 +3,7 @@
 // shows how.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <span>
@@ -11,6 +12,7 @@
 
 #include "base/integer.h"
 #include "kernels/parts/floats.h"
+#include "kernels/stages/table.h"
 
 namespace isobit::kernels {
 
@@ -34,32 +36,60 @@ struct Border {
 //     in(plane, dy) is an input's sample, so many rows from the centre.
 //   std::array<F, kOutputs + kTerms> across(const In& in) const
 //     in(column, dx) is a result of down(), in.centre(plane) an input's sample, and in.parameter(i) a
-//     parameter.
+//     parameter. in.x() and in.y() are the output's position, and in.lookup(bits) is a record of the table.
 //
 // A pointwise stage has no columns and no down(). A stage halves with a step of 2, and reduces with terms.
 // Each term is from 0 to below 2^30, and its nearest integers are summed exactly.
+//
+// After its kInputs planes a stage may take kHalves more, of half the size, rounded up. in.doubled(i) is one
+// of those at full size. The driver doubles columns and then rows, with clamped indices, by
+//
+//   std::array<F, 2> doubled(F before, F at, F after) const
 struct Stage {
   static constexpr int kInputs = 1;
+  static constexpr int kHalves = 0;
   static constexpr int kColumns = 0;  // At most 7.
   static constexpr int kOutputs = 0;
   static constexpr int kTerms = 0;
   static constexpr int kStep = 1;           // 1 or 2.
   static constexpr bool kRoundsUp = false;  // Whether halving keeps a last odd row or column.
   static constexpr Border kBorder = {};
+  static constexpr bool kSquaresTerms = false;  // If so, the squares of the integers, below 2^42, are summed.
+  static constexpr uint32_t kRecords = 0;       // The table's size, a power of two. Indices wrap around it.
 
   // It is part of a C identifier, and spells out all that the arithmetic depends on but the parameters.
   std::string name;
   int radius = 0;  // At most 16.
   std::vector<float> parameters = {};
+  const Table* table = nullptr;  // It lives as long as the kernel.
 };
 
-// What a driver gives to across(), made of three functions. Its namespace keeps the plain templates of
+// A stage that a driver's read() applies to one video's own pixels, in colour and over time. It converts the
+// pixel of each frame, and then combines the frames:
+//
+//   std::array<F, kConverted> convert(const std::array<F, 3>& codes, const Parameter&, const Lookup&) const
+//     The codes are the first plane's sample, and then the other two in sixteenths. Those are clamped to
+//     `chroma_limits` and then interpolated bilinearly, as if centred. Grey has neutral chroma.
+//   std::array<F, kOutputs> combine(const In& in, const Parameter& parameter) const
+//     in(i, back) is a result of convert(), so many frames ago.
+struct PixelStage : Stage {
+  static constexpr int kConverted = 3;
+
+  int history = 0;
+  std::array<int, 2> chroma_limits = {0, 65535};
+};
+
+// What a driver gives to across(), made of functions. Its namespace keeps the plain templates of
 // this file from being found beside the vectors' own.
 namespace access {
-template <class Column, class Centre, class Parameter>
+template <class Column, class Centre, class Doubled, class Parameter, class Lookup, class X, class Y>
 struct Across : Column {
   Centre centre;
+  Doubled doubled;
   Parameter parameter;
+  Lookup lookup;
+  X x;
+  Y y;
 };
 template <class... Functions>
 Across(Functions...) -> Across<Functions...>;
@@ -82,12 +112,20 @@ constexpr int output_size(int size) {
 }
 
 // The planes that a stage makes, if a driver gives them that number.
+inline Images planes_of(int source, int count, int width, int height) {
+  Images planes(count);
+  for (int plane = 0; plane < count; ++plane) planes[plane] = {source, plane, width, height};
+  return planes;
+}
+
 template <class S>
 Images outputs_of(int source, const Images& inputs) {
-  Images outputs;
-  for (int plane = 0; plane < S::kOutputs; ++plane)
-    outputs.push_back({source, plane, output_size<S>(inputs[0].width), output_size<S>(inputs[0].height)});
-  return outputs;
+  return planes_of(source, S::kOutputs, output_size<S>(inputs[0].width), output_size<S>(inputs[0].height));
+}
+
+inline Images operator+(Images first, const Images& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
 }
 
 // A stage's terms go to the sums from `word` on. So many columns and rows at each edge are left out of them.
@@ -99,6 +137,11 @@ struct Reduction {
 
 // The picture that a driver's samples() reads. They come in 8-bit levels, from -128 to just under 128.
 enum class Side : uint8_t { kReference, kDistorted, kEarlierReference };
+
+// The chroma sample that shares a pixel with the nearest, where it has a quarter of the weight.
+constexpr int further_chroma(int position, int shift, int size) {
+  return shift == 0 ? position : std::clamp(position / 2 + (position % 2 == 0 ? -1 : 1), 0, size - 1);
+}
 
 // A filter, from the lowest index to the highest.
 using FloatTaps = std::span<const float>;

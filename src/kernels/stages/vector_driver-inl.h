@@ -7,6 +7,8 @@
 #endif
 
 #include "kernels/parts/floats-inl.h"
+#include "kernels/stages/lookup-inl.h"
+#include "kernels/stages/pixel_rows-inl.h"
 #include "kernels/stages/plain_driver.h"
 #include "kernels/stages/row_pipeline.h"
 
@@ -20,23 +22,26 @@ HWY_INLINE Floats whole_part(Floats a) { return Floats(Lanewise<int32_t>(a)); }
 #define ISOBIT_LAMBDA HWY_ATTR
 #include "kernels/stages/filters-generic.h"
 
-// The exact sum of the nearest integers to values from 0 to 2^31.
+// The exact sum of the nearest integers to values from 0 to 2^31, or of their squares.
+template <bool kSquares>
 class FixedSum {
  public:
   HWY_INLINE void clear() { pairs_ = odd_ = hn::Zero(kTag<uint64_t>); }
 
   HWY_INLINE void add(Floats values, FloatMask counted) {
     const auto terms = as<uint64_t>(nearest(hn::IfThenElseZero(counted, values.v)));
-    pairs_ = hn::Add(pairs_, terms);
-    odd_ = hn::Add(odd_, hn::ShiftRight<32>(terms));
+    const auto odd = hn::ShiftRight<32>(terms);
+    pairs_ = hn::Add(pairs_, kSquares ? hn::MulEven(as<uint32_t>(terms), as<uint32_t>(terms)) : terms);
+    odd_ = hn::Add(odd_, kSquares ? hn::MulEven(as<uint32_t>(odd), as<uint32_t>(odd)) : odd);
   }
 
   HWY_INLINE uint64_t get() const {
-    return sum_lanes(hn::Add(hn::Sub(pairs_, hn::ShiftLeft<32>(odd_)), odd_));
+    return sum_lanes(hn::Add(kSquares ? pairs_ : hn::Sub(pairs_, hn::ShiftLeft<32>(odd_)), odd_));
   }
 
  private:
-  Vector<uint64_t> pairs_;  // It holds the even lanes plus the odd ones times 2^32, and wraps.
+  Vector<uint64_t>
+      pairs_;  // Without squares, it holds the even lanes plus the odd ones times 2^32, and wraps.
   Vector<uint64_t> odd_;
 };
 
@@ -58,13 +63,18 @@ class StageRows {
       : stage_(stage), input_(input), reduction_(reduction), sums_(sums.subspan(reduction.word)) {
     const FloatRing ring(scratch, S::kColumns, input.width);
     for (int i = 0; i < S::kColumns; ++i) columns_[i] = ring[i];
+    if constexpr (S::kHalves > 0) {
+      const FloatRing rows(scratch, S::kHalves + 1, input.width);
+      for (int i = 0; i <= S::kHalves; ++i) doubled_[i] = rows[i];
+    }
   }
 
   void operator()(int y, const float* const* in, float* const* out) const {
     const bool counts = y >= reduction_.margin_y && y < output_size<S>(input_.height) - reduction_.margin_y;
     if (!counts && S::kOutputs == 0) return;
     if constexpr (S::kColumns > 0) filter_down(in);
-    filter_across(in, out, counts);
+    if constexpr (S::kHalves > 0) double_halves(y, in + (stage_.radius + 1) * S::kInputs);
+    filter_across(y, in, out, counts);
   }
 
  private:
@@ -73,7 +83,7 @@ class StageRows {
     return hn::ConcatEven(kTag<float>, Floats::load(from + kLanes<float>).v, Floats::load(from).v);
   }
 
-  HWY_NOINLINE void filter_down(const float* const* in) const {
+  HWY_NOINLINE HWY_FLATTEN void filter_down(const float* const* in) const {
     const auto columns = columns_;
     const int width = input_.width;
     for (int x = 0; x < width; x += kLanes<float>) {
@@ -90,23 +100,47 @@ class StageRows {
     }
   }
 
-  HWY_NOINLINE void filter_across(const float* const* in, float* const* out, bool counts) const {
+  HWY_NOINLINE void double_halves(int y, const float* const* rows) const {
+    const int width = ceil_div(input_.width, 2);
+    float* line = doubled_.back();
+    for (int i = 0; i < S::kHalves; ++i) {
+      const std::array three = {rows[i], rows[S::kHalves + i], rows[2 * S::kHalves + i]};
+      for (int x = 0; x < width; x += kLanes<float>) {
+        const auto both = stage_.doubled(load(three[0] + x), load(three[1] + x), load(three[2] + x));
+        (y % 2 == 0 ? both[0] : both[1]).store(line + x);
+      }
+      line[-1] = line[0];
+      line[width] = line[width - 1];
+      float* to = doubled_[i];
+      for (ptrdiff_t x = 0; x < width; x += kLanes<float>) {
+        const auto both = stage_.doubled(load(line + x - 1), load(line + x), load(line + x + 1));
+        hn::StoreInterleaved2(both[0].v, both[1].v, kTag<float>, to + 2 * x);
+      }
+    }
+  }
+
+  HWY_NOINLINE HWY_FLATTEN void filter_across(int y, const float* const* in, float* const* out,
+                                              bool counts) const {
     const auto columns = columns_;
+    const auto doubled = doubled_;
+    const Lookup<S::kRecords> lookup(stage_.table);
     const float* parameters = stage_.parameters.data();
     const int width = output_size<S>(input_.width);
     const int margin = counts ? reduction_.margin_x : width;
     const Floats first = static_cast<float>(margin);
     const Floats end = static_cast<float>(width - margin);
     const int skipped = S::kOutputs == 0 ? margin : 0;
-    std::array<FixedSum, S::kTerms> sums;
+    std::array<FixedSum<S::kSquaresTerms>, S::kTerms> sums;
 #pragma GCC unroll 16
     for (int i = 0; i < S::kTerms; ++i) sums[i].clear();
     Floats position = hn::Iota(kTag<float>, skipped);
     for (ptrdiff_t x = skipped; x < width - skipped; x += kLanes<float>) {
-      const auto values = stage_.template across<Floats>(
-          Across{[&](int column, int dx) HWY_ATTR { return load(columns[column] + S::kStep * x + dx); },
-                 [&](int plane) HWY_ATTR { return load(in[plane] + S::kStep * x); },
-                 [&](int i) HWY_ATTR { return Floats(parameters[i]); }});
+      const auto values = stage_.template across<Floats>(Across{
+          [&](int column, int dx) HWY_ATTR { return load(columns[column] + S::kStep * x + dx); },
+          [&](int plane) HWY_ATTR { return load(in[plane] + S::kStep * x); },
+          [&](int i) HWY_ATTR { return Floats::load(doubled[i] + x); },
+          [&](int i) HWY_ATTR { return Floats(parameters[i]); }, lookup, [&]() HWY_ATTR { return position; },
+          [&]() HWY_ATTR { return Floats(static_cast<float>(y)); }});
 #pragma GCC unroll 16
       for (int i = 0; i < S::kOutputs; ++i) values[i].store(out[i] + x);
       const FloatMask counted = hn::And(position >= first, position < end);
@@ -123,6 +157,7 @@ class StageRows {
   Reduction reduction_;
   Sums sums_;
   std::array<float*, S::kColumns> columns_{};
+  std::array<float*, S::kHalves + 1> doubled_{};  // The last is a line that is doubled only in height.
 };
 
 // It has PlainDriver's calls, but does the work only in finish().
@@ -142,11 +177,32 @@ class VectorDriver {
   }
 
   template <class S>
+  Images read(const S& stage, Side side) {
+    const Format& format = inputs_.reference.format;
+    std::vector<const Picture*> frames;
+    for (int back = 0; back <= stage.history; ++back)
+      frames.push_back(&picture_of(side, inputs_, video_, back));
+    const int source =
+        pipeline_.add({PixelRows<S>(stage, frames, scratch_), format.width, format.height, S::kOutputs});
+    return planes_of(source, S::kOutputs, format.width, format.height);
+  }
+
+  template <class S>
   Images run(const S& stage, const Images& inputs, const Reduction& reduction = {}) {
+    const auto halves = inputs.begin() + S::kInputs;
     const int source = pipeline_.add({StageRows<S>(stage, inputs[0], reduction, sums_, scratch_),
                                       output_size<S>(inputs[0].width), output_size<S>(inputs[0].height),
-                                      S::kOutputs, inputs, S::kStep, stage.radius, S::kBorder});
+                                      S::kOutputs, Images(inputs.begin(), halves), S::kStep, stage.radius,
+                                      S::kBorder, Images(halves, inputs.end())});
     return outputs_of<S>(source, inputs);
+  }
+
+  void store(const Image& image, size_t offset) {
+    const auto copy = [sums = sums_, offset, width = image.width](int y, const float* const* in,
+                                                                  float* const* /*out*/) {
+      std::memcpy(stored_row(sums, offset, width, y), *in, sizeof(float) * width);
+    };
+    pipeline_.add({copy, image.width, image.height, 0, {image}});
   }
 
   void finish() { pipeline_.run(scratch_); }

@@ -3,6 +3,7 @@
 #include "kernels/stages/wave_driver.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <optional>
 
@@ -45,15 +46,53 @@ class StageInputs {
   }
 
   F32 sample(int plane, U32 x, U32 y) const {
-    const Image& image = images_[plane];
-    const WaveDriver::Planes& source = sources_[image.source];
-    const StackArgument& stack = stacks_.at(image.source);
-    const U32 layer = source.of_reference ? frame_ : group_id(2) * source.count + image.plane;
-    const U32 word = stack.memory.load(source.sample_bytes, stack.row(layer, y) + x * source.sample_bytes);
-    return source.sample_bytes == 4 ? from_bits(word) : centred(F32(word), step_);
+    const U32 word = stack(plane).memory.load(bytes(plane), row(plane, y) + x * bytes(plane));
+    return bytes(plane) == 4 ? from_bits(word) : centred(F32(word), step_);
+  }
+
+  // The centres of a thread's run. Others of the plane's samples stand in past its width.
+  std::vector<F32> run(int plane, int step, U32 x, U32 y, U32 width) const {
+    std::vector<F32> values;
+    if (step == 1 && bytes(plane) == 4) {
+      const std::vector<U32> words =
+          stack(plane).memory.load_words(4, row(plane, y) + 4 * min(x, (width - 1) & ~3U));
+      for (int i = 0; i < kRunColumns; ++i)
+        values.push_back(from_bits(select(x + i < width, words[i], words[0])));
+      return values;
+    }
+    for (int i = 0; i < kRunColumns; i += step) values.push_back(sample(plane, min(x + i, width - 1), y));
+    return values;
+  }
+
+  // The same of a plane that has half the size.
+  std::vector<F32> doubled_run(const WaveDriver::Recorded& stage, int plane, U32 x, U32 y,
+                               const std::array<U32, 2>& size) const {
+    const auto near = [&](int axis, int distance) {
+      return U32(clamp(I32((axis == 0 ? x : y) / 2) + distance, I32(0), I32((size[axis] - 1) / 2)));
+    };
+    std::vector<F32> line;
+    for (int dx = -1; dx <= kRunColumns / 2; ++dx) {
+      const auto at = [&](int dy) { return sample(plane, near(0, dx), near(1, dy)); };
+      const std::array three = {at(-1), at(0), at(1)};
+      const std::vector<F32> both = stage.doubled(three[0], three[1], three[2]);
+      line.push_back(select((y & 1) == 0, both[0], both[1]));
+    }
+    std::vector<F32> values;
+    for (int i = 0; i < kRunColumns / 2; ++i)
+      std::ranges::copy(stage.doubled(line[i], line[i + 1], line[i + 2]), std::back_inserter(values));
+    return values;
   }
 
  private:
+  const StackArgument& stack(int plane) const { return stacks_.at(images_[plane].source); }
+  int bytes(int plane) const { return sources_[images_[plane].source].sample_bytes; }
+
+  U32 row(int plane, U32 y) const {
+    const WaveDriver::Planes& source = sources_[images_[plane].source];
+    const U32 picture = source.of_reference ? frame_ : group_id(2);
+    return stack(plane).row(picture * source.count + images_[plane].plane, y);
+  }
+
   const std::vector<WaveDriver::Planes>& sources_;
   const Images& images_;
   F32 step_ = from_bits(argument());
@@ -98,8 +137,7 @@ void record_stage(const WaveDriver::Recorded& stage, const std::vector<WaveDrive
   const StageInputs inputs(sources, images);
   const std::array input_size = {argument(), argument()};
   const std::array size = {argument(), argument()};
-  std::vector<F32> parameters(stage.parameters.size());
-  for (F32& parameter : parameters) parameter = from_bits(argument());
+  const WaveDriver::Constants constants(stage);
   const auto output = stage.outputs > 0 ? std::optional(StackArgument::output()) : std::nullopt;
   const auto group_sums = stage.terms > 0 ? std::optional<GroupSums>(stage.terms) : std::nullopt;
   const std::array margin = {argument(), argument()};
@@ -118,19 +156,32 @@ void record_stage(const WaveDriver::Recorded& stage, const std::vector<WaveDrive
 
   std::vector<std::vector<U32>> words(stage.outputs);
   std::vector<U32> totals(stage.terms, U32(0));
+  std::vector<U64> squares(stage.terms, U64(uint64_t{0}));
+  std::map<int, std::vector<F32>> runs;
+  const auto run_of = [&](int plane) -> const std::vector<F32>& {
+    if (!runs.contains(plane)) {
+      runs[plane] = plane < stage.inputs ? inputs.run(plane, stage.step, x * stage.step,
+                                                      min(y * stage.step, input_size[1] - 1), input_size[0])
+                                         : inputs.doubled_run(stage, plane, x, y, input_size);
+    }
+    return runs[plane];
+  };
   for (int i = 0; i < outputs; ++i) {
-    const std::vector<F32> values = stage.across(
-        [&](int which, int dx) { return from_bits(windows[which][margin_of(stage) + i * stage.step + dx]); },
-        [&](int plane) {
-          return inputs.sample(plane, min((x + i) * stage.step, input_size[0] - 1),
-                               min(y * stage.step, input_size[1] - 1));
-        },
-        [&](int which) { return parameters[which]; });
+    const std::vector<F32> values =
+        stage.across({WaveDriver::Sample([&](int which, int dx) {
+                        return from_bits(windows[which][margin_of(stage) + i * stage.step + dx]);
+                      }),
+                      [&](int plane) { return run_of(plane)[i]; },
+                      [&](int half) { return run_of(stage.inputs + half)[i]; }, constants.parameter,
+                      constants.lookup, [&] { return F32(x + i); }, [&] { return F32(y); }});
     for (int plane = 0; plane < stage.outputs; ++plane) words[plane].push_back(bits_of(values[plane]));
     const Bool counts = place == run && x + i - margin[0] < size[0] - 2 * margin[0] &&
                         y - margin[1] < size[1] - 2 * margin[1];
-    for (int term = 0; term < stage.terms; ++term)
-      totals[term] += select(counts, U32(nearest(values[stage.outputs + term])), U32(0));
+    for (int term = 0; term < stage.terms; ++term) {
+      const U32 whole = select(counts, U32(nearest(values[stage.outputs + term])), U32(0));
+      totals[term] += whole;
+      squares[term] += mul_wide(whole, whole);
+    }
   }
   if (output) {
     when(place == run && x < size[0] && y < size[1], [&] {
@@ -139,12 +190,57 @@ void record_stage(const WaveDriver::Recorded& stage, const std::vector<WaveDrive
     });
   }
   if (!group_sums) return;
-  for (int term = 0; term < stage.terms; ++term) group_sums->add(term, U64(totals[term]));
+  for (int term = 0; term < stage.terms; ++term)
+    group_sums->add(term, stage.squares_terms ? squares[term] : U64(totals[term]));
   const U32 row_words = argument();
   group_sums->flush(Memory::output(), group_id(2) * row_words + argument());
 }
 
+void record_store() {
+  const StackArgument from = StackArgument::input();
+  const U32 count = argument();
+  const U32 plane = argument();
+  const U32 sharing = argument();
+  const U32 width = argument();
+  const U32 row_bytes = argument();
+  const U32 offset = argument();
+  const Memory sums = Memory::output();
+  const U32 x = group_id(0) * kTileColumns + thread_id();
+  const U32 y = group_id(1);
+  when(x < width, [&] {
+    const U32 word = from.memory.load(4, from.row(group_id(2) / sharing * count + plane, y) + 4 * x);
+    sums.store(4, word, group_id(2) * row_bytes + offset + 4 * (y * width + x));
+  });
+}
+
 }  // namespace
+
+WaveDriver::Constants::Constants(const Stage& stage) {
+  std::vector<F32> values(stage.parameters.size());
+  for (F32& value : values) value = from_bits(argument());
+  parameter = [values](int i) { return values[i]; };
+  if (stage.table == nullptr) return;
+  lookup = [table = Memory::input(),
+            last = static_cast<uint32_t>(stage.table->records().size() - 1)](U32 index) {
+    const std::vector<U32> words = table.load_words(4, (index & last) * 16);
+    return std::array{from_bits(words[0]), from_bits(words[1]), from_bits(words[2]), from_bits(words[3])};
+  };
+}
+
+void WaveDriver::add_constants(const Stage& stage, Arguments& arguments) {
+  for (const float parameter : stage.parameters) arguments.add(bits_of(parameter));
+  if (stage.table != nullptr) arguments.add(schedule_.table(std::as_bytes(stage.table->records())));
+}
+
+void WaveDriver::store(const Image& image, size_t offset) {
+  const Planes& source = sources_[image.source];
+  const auto width = static_cast<uint32_t>(image.width);
+  schedule_.launch(cached_program("stages_store", kTileColumns, record_store),
+                   {ceil_div<uint32_t>(width, kTileColumns), static_cast<uint32_t>(image.height),
+                    schedule_.frames() * videos()},
+                   Arguments(source.stack, source.count, image.plane, source.of_reference ? videos() : 1,
+                             width, 8 * kernel_.row_words(schedule_.format()), offset, BufferId::kSums));
+}
 
 Image WaveDriver::samples(Side side, int plane) {
   const Stack stack = side == Side::kDistorted ? schedule_.distorted(plane)
@@ -156,9 +252,13 @@ Image WaveDriver::samples(Side side, int plane) {
 
 void WaveDriver::launch(const Recorded& stage, const Images& inputs, const Reduction& reduction,
                         uint32_t width, uint32_t height) {
-  const uint32_t videos = kernel_.needs().distorted ? schedule_.videos() : 1;
-  const uint32_t pairs = schedule_.frames() * videos;
-  Arguments arguments(bits_of(sample_step(schedule_.format().depth)), videos);
+  // Planes that come from the reference alone are made once for all the videos.
+  const bool shared = stage.terms == 0 && std::ranges::all_of(inputs, [&](const Image& input) {
+                        return sources_[input.source].of_reference;
+                      });
+  const uint32_t sharing = shared ? 1 : videos();
+  const uint32_t pairs = schedule_.frames() * sharing;
+  Arguments arguments(bits_of(sample_step(schedule_.format().depth)), sharing);
   std::string name = fmt::format("{}_{}", kernel_.name(), stage.name);
   std::vector<int> declared;
   for (const Image& input : inputs) {
@@ -173,9 +273,9 @@ void WaveDriver::launch(const Recorded& stage, const Images& inputs, const Reduc
   for (const uint32_t size : std::array<uint32_t, 4>{static_cast<uint32_t>(inputs[0].width),
                                                      static_cast<uint32_t>(inputs[0].height), width, height})
     arguments.add(size);
-  for (const float parameter : stage.parameters) arguments.add(bits_of(parameter));
+  add_constants(stage, arguments);
   const Program& program = cached_program(name, kTileColumns, [&] { record_stage(stage, sources_, inputs); });
-  Planes& made = sources_.emplace_back(Planes{{}, stage.outputs});
+  Planes& made = sources_.emplace_back(Planes{{}, stage.outputs, sizeof(float), shared});
   if (stage.outputs > 0)
     arguments.add(made.stack = schedule_.scratch_stack(width, height, sizeof(float), pairs * stage.outputs));
   arguments.add(reduction.margin_x);

@@ -15,6 +15,10 @@ class WaveDriver {
  public:
   using Sample = std::function<wave::F32(int, int)>;
   using Value = std::function<wave::F32(int)>;
+  using Position = std::function<wave::F32()>;
+  using Lookup = std::function<std::array<wave::F32, 4>(wave::U32)>;
+  using Access = Across<Sample, Value, Value, Value, Lookup, Position, Position>;
+  using Values = std::vector<wave::F32>;
 
   // A stage with its type erased, since recording is not where the time goes.
   struct Recorded : Stage {
@@ -23,8 +27,26 @@ class WaveDriver {
     int terms;
     int step;
     Border border;
-    std::function<std::vector<wave::F32>(const Sample&)> down;
-    std::function<std::vector<wave::F32>(const Sample&, const Value&, const Value&)> across;
+    int inputs;
+    bool squares_terms;
+    std::function<Values(const Sample&)> down;
+    std::function<Values(const Access&)> across;
+    std::function<Values(wave::F32, wave::F32, wave::F32)> doubled;
+  };
+
+  struct RecordedPixels : PixelStage {
+    int converted;
+    int outputs;
+    std::function<Values(const std::array<wave::F32, 3>&, const Value&, const Lookup&)> convert;
+    std::function<Values(const Sample&, const Value&)> combine;
+  };
+
+  // A stage's parameters and table, as its program declares them.
+  struct Constants {
+    explicit Constants(const Stage& stage);
+
+    Value parameter;
+    Lookup lookup;
   };
 
   // The planes of one picture or of one stage, for every pair of the batch.
@@ -40,22 +62,46 @@ class WaveDriver {
   Image samples(Side side, int plane = 0);
 
   template <class S>
+  Images read(const S& stage, Side side) {
+    const auto convert = [&](const std::array<wave::F32, 3>& codes, const Value& parameter,
+                             const Lookup& lookup) {
+      return listed(stage.template convert<wave::F32>(codes, parameter, lookup));
+    };
+    const auto combine = [&](const Sample& in, const Value& parameter) {
+      return listed(stage.template combine<wave::F32>(in, parameter));
+    };
+    return launch({stage, S::kConverted, S::kOutputs, convert, combine}, side);
+  }
+
+  template <class S>
   Images run(const S& stage, const Images& inputs, const Reduction& reduction = {}) {
     static_assert(S::kColumns <= 7, "the columns of a tile must fit 16 KB of local memory");
-    const auto listed = [](const auto& values) { return std::vector(values.begin(), values.end()); };
     const auto down = [&]([[maybe_unused]] const Sample& in) {
       if constexpr (S::kColumns > 0) return listed(stage.template down<wave::F32>(in));
       return std::vector<wave::F32>();
     };
-    const auto across = [&](const Sample& in, const Value& centre, const Value& parameter) {
-      return listed(stage.template across<wave::F32>(Across{in, centre, parameter}));
+    const auto across = [&](const Access& in) { return listed(stage.template across<wave::F32>(in)); };
+    const auto doubled = [&]([[maybe_unused]] auto... three) {
+      if constexpr (S::kHalves > 0) return listed(stage.doubled(three...));
+      return Values();
     };
-    launch({stage, S::kColumns, S::kOutputs, S::kTerms, S::kStep, S::kBorder, down, across}, inputs,
-           reduction, output_size<S>(inputs[0].width), output_size<S>(inputs[0].height));
+    launch({stage, S::kColumns, S::kOutputs, S::kTerms, S::kStep, S::kBorder, S::kInputs, S::kSquaresTerms,
+            down, across, doubled},
+           inputs, reduction, output_size<S>(inputs[0].width), output_size<S>(inputs[0].height));
     return outputs_of<S>(static_cast<int>(sources_.size()) - 1, inputs);
   }
 
+  void store(const Image& image, size_t offset);
+
  private:
+  template <size_t N>
+  static Values listed(const std::array<wave::F32, N>& values) {
+    return {values.begin(), values.end()};
+  }
+
+  uint32_t videos() const { return kernel_.needs().distorted ? schedule_.videos() : 1; }
+  void add_constants(const Stage& stage, Arguments& arguments);
+  Images launch(const RecordedPixels& stage, Side side);
   void launch(const Recorded& stage, const Images& inputs, const Reduction& reduction, uint32_t width,
               uint32_t height);
 
