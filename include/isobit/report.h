@@ -43,7 +43,7 @@ typedef struct isobit_result {
   size_t frame_count;    /* It may be 0 with the option "frames", and nothing can then be pooled. */
   const int64_t* frames; /* The reference frames that were scored. */
   isobit_strings series;
-  isobit_strings aggregates; /* Values of the whole clip that no series gives, such as apsnr_y. */
+  isobit_strings aggregates; /* Values of the whole clip, such as apsnr_y and cvvdp. */
   const double* aggregate_values;
   isobit_strings conversions;
   isobit_strings warnings;

@@ -16,12 +16,14 @@ Format& format_in(engine::AnyFrame& frame) { return const_cast<Format&>(format_i
 
 }  // namespace
 
-Feed::Feed(std::string name, const isobit_format& target, Device* device, const Options& options)
+Feed::Feed(std::string name, const isobit_format& target, Device* device, const Options& options,
+           bool mixes_hdr)
     : name_(std::move(name)),
       target_is_stated_(target.matrix != ISOBIT_MATRIX_UNSTATED && target.range != ISOBIT_RANGE_UNSTATED),
       common_(tags_of(target)),
       device_(device),
-      options_(options) {}
+      options_(options),
+      mixes_hdr_(mixes_hdr) {}
 
 engine::AnyFrame Feed::content_of(const isobit_frame* frame) const {
   if (ended_) throw UsageError("the video has ended");
@@ -49,7 +51,7 @@ void Feed::label(Colour& colour, const ColourTags& own, const ColourTags& common
   if (!own.primaries || !common.primaries) taken.primaries = target.primaries;
   if (!own.siting) taken.siting = target.siting;
   colour = taken.applied_to(colour);
-  if (colour.is_hdr() != target.is_hdr()) {
+  if (colour.is_hdr() != target.is_hdr() && !mixes_hdr_) {
     throw InputError("{}: frame {} is {} and is to be scored as {}, but HDR cannot be compared with SDR",
                      name_, frames_, name_of(colour.transfer), name_of(target.transfer));
   }

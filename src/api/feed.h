@@ -14,7 +14,7 @@ namespace isobit::library {
 class Feed {
  public:
   // The device may be null. It and the options must outlive this.
-  Feed(std::string name, const isobit_format& target, Device* device, const Options& options);
+  Feed(std::string name, const isobit_format& target, Device* device, const Options& options, bool mixes_hdr);
 
   // Gives the frame with the colour that it is taken to have. Throws, naming the input, for one that it
   // cannot take. An encode's first frame must have the shape of its reference's.
@@ -43,6 +43,7 @@ class Feed {
   ColourTags common_;
   Device* device_;
   const Options& options_;
+  bool mixes_hdr_;  // Whether the metrics can score HDR against SDR.
   media::StreamInfo info_;
   std::optional<score::Fitting> fitting_;
   std::vector<std::string> warnings_;

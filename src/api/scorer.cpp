@@ -51,10 +51,11 @@ Scorer::Scorer(std::shared_ptr<Device> device, Options options, const isobit_sco
       format_(within("the scorer", [&] { return format_of(desc.format); })),
       frame_rate_(rate_of(desc)),
       suite_(options_.make_suite().for_video(format_, frame_rate_)),
-      reference_("reference", desc.format, device_.get(), options_) {
+      reference_("reference", desc.format, device_.get(), options_, suite_.compares_displayed_light()) {
   if (desc.videos > kMostVideos) throw InputError("videos: {} is more than {}", desc.videos, kMostVideos);
   for (uint32_t video = 0; video < std::max(desc.videos, 1U); ++video)
-    videos_.emplace_back(fmt::format("video {}", video), desc.format, device_.get(), options_);
+    videos_.emplace_back(fmt::format("video {}", video), desc.format, device_.get(), options_,
+                         suite_.compares_displayed_light());
   run_.emplace(on_device(device_.get(), options_.files));
   start(std::vector(videos_.size(), suite_));
   series_ = names_of(scorer_->collector(0).peek(0, 0, run_->threads()), &metrics::Series::name);
@@ -79,8 +80,11 @@ void Scorer::fit_to_first_frames() {
   std::vector<metrics::Suite> suites;
   for (const Feed& feed : videos_) {
     const Format& own = feed.frames() > 0 ? feed.info().format : common;
-    suites.push_back(suite_.for_pair({reference_.info().format, own, common, frame_rate_}));
+    kernels::Offer offer = {reference_.info().format, own, common, frame_rate_};
+    offer.states_transfer = reference_.common_tags().transfer.has_value();
+    suites.push_back(suite_.for_pair(offer));
   }
+  for (const metrics::Suite& suite : suites) suite.check("the scorer");
   const auto differs = [&](const metrics::Suite& suite) {
     return suite.forms() != suite_.forms() || suite.kernels() != suite_.kernels();
   };

@@ -86,7 +86,6 @@ Scores Collector::finish(size_t first, size_t end, ThreadPool& threads) && {
     std::ranges::move(tally->warnings(), std::back_inserter(scores.totals.notes));
     std::ranges::move(tally->files(first, end), std::back_inserter(scores.files));
   }
-  scores.conclude();
 
   std::vector<Series> columns;
   for (const Recipe::Column& column : recipe_->columns) {
@@ -100,6 +99,7 @@ Scores Collector::finish(size_t first, size_t end, ThreadPool& threads) && {
   tallies_.clear();
 
   scores.series = make_series(*recipe_, std::move(columns), end - first, threads);
+  scores.conclude();
   return scores;
 }
 

@@ -35,6 +35,8 @@ struct Output {
   bool suffixed = true;                     // If false, its name does not show the options.
   std::optional<Better> better{};           // If it differs from the metric's.
   Logged logged = Logged::kAtOnce;
+  // The score of all the frames, where that is not their mean. It is an aggregate with the series' name.
+  double (*aggregate)(std::span<const double> series) = nullptr;
 
   bool exists_for(const Format& format) const { return exists == nullptr || exists(format); }
 };
@@ -117,6 +119,10 @@ struct Extractor {
   bool (*capped)(const OptionValues&) = nullptr;
   // Fills in what the user has not given and the pair of videos shows. No series' name changes. May be null.
   void (*adapt)(OptionValues&, const kernels::Offer&, bool advised) = nullptr;
+  // Why its options do not suit a pair of videos. May be null.
+  std::optional<std::string> (*refusal)(const OptionValues&, const kernels::Offer&) = nullptr;
+  // Whether it compares the light of a display, and so may score HDR against SDR.
+  bool displayed_light = false;
 
   OptionValues defaults() const { return {name, options}; }
 };

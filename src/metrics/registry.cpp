@@ -11,6 +11,7 @@ namespace isobit::metrics {
 
 // Each function is defined in extractors/. Slowest first.
 #define FOR_EACH_EXTRACTOR(X) \
+  X(cvvdp_extractor)          \
   X(ciede_extractor)          \
   X(ssimulacra2_extractor)    \
   X(float_ms_ssim_extractor)  \
@@ -37,8 +38,11 @@ std::span<const Extractor> extractors() {
   return all;
 }
 
-Better better_of(std::string_view series) {
-  Better better = Better::kHigher;
+namespace {
+
+// Both are null for a name that no metric gives.
+std::pair<const Extractor*, const Output*> source_of_series(std::string_view series) {
+  std::pair<const Extractor*, const Output*> source;
   size_t longest = 0;
   for (const Extractor& extractor : extractors()) {
     for (const Output& output : extractor.outputs) {
@@ -48,10 +52,23 @@ Better better_of(std::string_view series) {
       if (output.name.size() <= longest) continue;
       if (series != output.name && std::ranges::none_of(extractor.options, starts_suffix)) continue;
       longest = output.name.size();
-      better = output.better.value_or(extractor.better);
+      source = {&extractor, &output};
     }
   }
-  return better;
+  return source;
+}
+
+}  // namespace
+
+Better better_of(std::string_view series) {
+  const auto [extractor, output] = source_of_series(series);
+  return output != nullptr ? output->better.value_or(extractor->better) : Better::kHigher;
+}
+
+std::optional<double> aggregate_of(const Series& series) {
+  const Output* output = source_of_series(series.name).second;
+  if (output == nullptr || output->aggregate == nullptr || series.values.empty()) return std::nullopt;
+  return output->aggregate(series.values);
 }
 
 const Extractor& require_extractor(std::string_view name) {

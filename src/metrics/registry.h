@@ -15,6 +15,9 @@ std::span<const Extractor> extractors();
 // Which way a series is better, whatever options its name shows. Any other name is taken for a model's.
 Better better_of(std::string_view series);
 
+// The score of all of a series' frames, if its metric does not take their mean.
+std::optional<double> aggregate_of(const Series& series);
+
 // By its name or an alias. Throws UsageError.
 const Extractor& require_extractor(std::string_view name);
 

@@ -35,7 +35,7 @@ using Aggregates = std::vector<std::pair<std::string, double>>;
 using Files = std::vector<std::shared_ptr<PendingFile>>;
 
 struct Scores {
-  // Makes the aggregates and the warnings from the totals.
+  // Makes the aggregates and the warnings from the totals and the series.
   void conclude();
 
   std::vector<Series> series;  // Those of the models, then the features, each in the order asked for.

@@ -43,6 +43,11 @@ bool Suite::reads_chroma() const {
   return std::ranges::any_of(kernels(), [](const auto& kernel) { return kernel->needs().chroma; });
 }
 
+bool Suite::compares_displayed_light() const {
+  return std::ranges::all_of(
+      recipe_->steps, [](const Recipe::Step& step) { return step.instance.extractor->displayed_light; });
+}
+
 bool Suite::reads_every_frame(size_t kernel) const {
   return std::ranges::any_of(recipe_->steps, [&](const Recipe::Step& step) {
     return step.kernel == kernel && step.binding.every_frame;
@@ -90,10 +95,11 @@ void Suite::check(const std::string& path) const {
                            [](const auto* step) { return step->binding.kernel->needs().min_size; });
   for (const Recipe::Step* step : steps) {
     const Format& format = forms()[step->kernel];
-    if (const std::optional<std::string> reason = step->binding.kernel->refusal(format)) {
-      throw InputError("{}: {} cannot score {}: {}", path, step->instance.extractor->name, format.describe(),
-                       *reason);
-    }
+    const Extractor& extractor = *step->instance.extractor;
+    std::optional<std::string> reason = step->binding.kernel->refusal(format);
+    if (!reason && extractor.refusal != nullptr) reason = extractor.refusal(step->instance.options, pair());
+    if (reason)
+      throw InputError("{}: {} cannot score {}: {}", path, extractor.name, format.describe(), *reason);
   }
   for (const Recipe::Prediction& prediction : recipe_->predictions) {
     for (const std::vector<size_t>& inputs : prediction.inputs) {

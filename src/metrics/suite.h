@@ -54,6 +54,8 @@ class Suite {
   const Format& lead_form() const;
   // Whether any kernel reads chroma.
   bool reads_chroma() const;
+  // Whether every metric compares the light of a display.
+  bool compares_displayed_light() const;
   // Whether an aggregate or a file needs that kernel's sums of the frames that subsampling drops.
   bool reads_every_frame(size_t kernel) const;
   // The series for a short summary: each model's, a collection's interval, and each metric's main outputs.

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/math.h"
+#include "metrics/registry.h"
 #include "metrics/scores.h"
 
 namespace isobit::metrics {
@@ -29,6 +30,9 @@ bool Totals::add(const Totals& other) {
     incidences[i].troubled += other.incidences[i].troubled;
     incidences[i].frames += other.incidences[i].frames;
   }
+  for (const Viewing& viewing : other.viewings) {
+    if (std::ranges::count(viewings, viewing) == 0) viewings.push_back(viewing);
+  }
   return true;
 }
 
@@ -47,6 +51,9 @@ void Scores::conclude() {
   aggregates.clear();
   for (const ErrorSum& sum : totals.errors) {
     if (sum.samples > 0 && sum.peak_squared > 0) aggregates.emplace_back(sum.name, sum.decibels());
+  }
+  for (const Series& one : series) {
+    if (const std::optional<double> value = aggregate_of(one)) aggregates.emplace_back(one.name, *value);
   }
 }
 

@@ -26,6 +26,15 @@ struct Incidence {
   uint64_t frames = 0;
 };
 
+// The display that a series was scored for.
+struct Viewing {
+  std::string series;
+  std::string display;
+  double ppd = 0;  // Pixels in a degree.
+
+  friend bool operator==(const Viewing&, const Viewing&) = default;
+};
+
 struct Totals {
   // Adds those of other frames. False if they are of other metrics.
   [[nodiscard]] bool add(const Totals& other);
@@ -35,6 +44,7 @@ struct Totals {
   std::vector<std::string> notes;  // Warnings that hold for any frames.
   std::vector<Incidence> incidences;
   std::vector<ErrorSum> errors;
+  std::vector<Viewing> viewings = {};
 };
 
 }  // namespace isobit::metrics

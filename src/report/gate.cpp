@@ -63,9 +63,12 @@ std::optional<std::string> Threshold::shortfall(const score::Result& result) con
   const metrics::Series* series = find_series(result, series_);
   if (series == nullptr) return fmt::format("{}: it has no series {} to check", result.path, series_);
   require_right_side();
-  const double value = metrics::pool(series->values).*statistic_.member;
+  const metrics::Statistic statistic = statistic_.value_or(metrics::kStatistics.front());
+  const std::optional<double> aggregate = statistic_ ? std::nullopt : metrics::aggregate_of(*series);
+  const double value = aggregate.value_or(metrics::pool(series->values).*statistic.member);
   if (is_floor_ ? value >= limit_ : value <= limit_) return std::nullopt;
-  return fmt::format("{}: {}.{} is {}, {} {}", result.path, series_, statistic_.name, value,
+  return fmt::format("{}: {} is {}, {} {}", result.path,
+                     aggregate ? series_ : fmt::format("{}.{}", series_, statistic.name), value,
                      is_floor_ ? "under" : "over", limit_);
 }
 

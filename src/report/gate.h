@@ -14,7 +14,8 @@ class Threshold {
  public:
   enum class Side : uint8_t { kFloor, kCeiling };
 
-  // SERIES[.STATISTIC]=VALUE, where the statistic is the mean by default. Throws UsageError.
+  // SERIES[.STATISTIC]=VALUE, where the default is the series' aggregate if it has one, and
+  // otherwise its mean. Throws UsageError.
   explicit Threshold(std::string text, Side side = Side::kFloor);
 
   const std::string& series() const { return series_; }
@@ -29,7 +30,7 @@ class Threshold {
   std::string text_;
   bool is_floor_;
   std::string series_;
-  metrics::Statistic statistic_ = metrics::kStatistics.front();
+  std::optional<metrics::Statistic> statistic_;
   double limit_ = 0;
 };
 

@@ -115,6 +115,9 @@ Json describe(const score::Result& result, const media::StreamInfo& reference) {
   json["seconds"] = if_known(result.extent.seconds);
   json["pooled"] = std::move(pooled);
   for (const auto& [name, value] : result.scores.aggregates) json["aggregate"][name] = value;
+  for (const metrics::Viewing& viewing : result.scores.totals.viewings)
+    json["viewing"].push_back(
+        {{"series", viewing.series}, {"display", viewing.display}, {"ppd", viewing.ppd}});
   json["per_frame"] = std::move(per_frame);
   for (const score::StillPair& still : result.stills) {
     json["stills"].push_back({{"reference", still.reference},

@@ -218,6 +218,9 @@ void read_result(const Member& shown, const Member& added, Part& part) {
   result.conversions = shown["conversions"].texts();
   read_findings(added["findings"], result.findings);
   result.scores.totals = read_totals(added);
+  for (const Member& item : shown.has("viewing") ? shown["viewing"].items() : std::vector<Member>())
+    result.scores.totals.viewings.push_back(
+        {item["series"].text(), item["display"].text(), item["ppd"].real(kMostReal)});
   read_series(shown, added, part.range, result);
   joint = {added["fingerprint"].text(), added["opening"].text(), added["closing"].text(), {}};
   if (!added["end"].is_null()) joint.end = added["end"].frame();

@@ -39,6 +39,13 @@ std::string summary(const score::Report& report) {
       text += printable(fmt::format("{}: {}", result.path, fmt::join(result.conversions, "; "))) + '\n';
     if (!result.events.empty()) text += list_events(result, report.reference);
   }
+  std::set<std::string> viewings;
+  for (const score::Result& result : report.results) {
+    for (const auto& [series, display, ppd] : result.scores.totals.viewings)
+      viewings.insert(
+          fmt::format("{} is for the display {}, at {:.1f} pixels a degree", series, display, ppd));
+  }
+  for (const std::string& line : viewings) text += printable(line) + '\n';
   std::set<std::string> fabrics;
   for (const auto& [step, fabric] : report.run.steps) {
     if (step == "decode") continue;

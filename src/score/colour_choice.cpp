@@ -276,6 +276,7 @@ class ColourChooser {
   // An input that is only assumed to be HDR, because the other is, may have been tone-mapped.
   void require_one_curve(const ColourReading& reading) const {
     const Colour colour = formats(reading).first.colour;
+    if (colour.is_hdr() != formats(reading).second.colour.is_hdr()) return;
     const bool reference_says = references_.front().colour().is_hdr();
     if (!colour.is_hdr() || (reference_says && encodes_.front().colour().is_hdr())) return;
     if (!has_other_curve(reading, samples_)) return;

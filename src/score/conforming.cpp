@@ -106,8 +106,12 @@ kernels::Offer Agreement::offer(const media::StreamInfo& of_reference,
     format.height = framing.window.height;
     return framing.labelled(format);
   };
-  return {framed(of_reference.format, reference), framed(of_distorted.format, distorted), target,
-          of_reference.frame_rate, of_reference.has_alpha || of_distorted.has_alpha};
+  return {framed(of_reference.format, reference),
+          framed(of_distorted.format, distorted),
+          target,
+          of_reference.frame_rate,
+          of_reference.has_alpha || of_distorted.has_alpha,
+          of_reference.stated.transfer || reference.colour.transfer.has_value()};
 }
 
 Agreement agree(const media::StreamInfo& reference, const media::StreamInfo& distorted,

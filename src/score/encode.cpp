@@ -54,8 +54,9 @@ void Encode::prepare(Stream& reference, const metrics::Suite& suite, const Known
   };
   Sampler sampler = followed_ != nullptr ? Sampler(reference, stream_, start_, partner)
                                          : Sampler(reference, stream_, options_.pairing, offset_);
-  const std::vector<std::string> colour_steps = choose_colour(
-      reference, stream_, options_.conform, {.chroma = suite.reads_chroma()}, sampler, agreement_);
+  const std::vector<std::string> colour_steps =
+      choose_colour(reference, stream_, options_.conform,
+                    {suite.reads_chroma(), suite.compares_displayed_light()}, sampler, agreement_);
   suite_ = suite.for_pair(agreement_.offer(reference.info(), stream_.info()));
   agreement_.target = suite_->lead_form();
   const bool hdr_alone = stream_.info().format.colour.is_hdr() && !reference.info().format.colour.is_hdr();

@@ -121,6 +121,7 @@ metrics::Scores Scorer::finish(size_t video) {
   const size_t first = std::min(before_, end);
   metrics::Scores scores = std::move(videos_[video].collector).finish(first, end, pool_);
   keep_scored(scores.series, first);
+  if (subsample_ > 1) scores.conclude();
   return scores;
 }
 

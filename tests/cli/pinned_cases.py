@@ -35,6 +35,7 @@ METRICS = {
         "enc_width=220:enc_height=160:enc_bitdepth=8",
     ],
     "ciede": [],
+    "cvvdp": ["display=standard_hdr_pq:fps=60", "display=standard_hdr_hlg:matrix=2020:ppd=20"],
     "float_adm": ADM,
     "float_motion": [BLEND, "motion_add_uv=true:motion_filter_size=3"],
     "float_ms_ssim": ["enable_lcs=true:enable_db=true:clip_db=true"],

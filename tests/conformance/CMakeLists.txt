@@ -34,6 +34,11 @@ isobit_shared_test(faults.b-frames-in-avi ${ISOBIT_SHARED}/faults/b-frames-in-av
 isobit_shared_test(conformance.stills python3 ${ISOBIT_SHARED}/tools/check ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit
                    ${ISOBIT_SHARED}/deliveries --only stills/* --fabric cpu,emulator)
 
+set(perceptual python3 ${ISOBIT_SHARED}/tools/check ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit ${ISOBIT_SHARED}/perceptual)
+isobit_shared_test(conformance.cvvdp ${perceptual} --only cvvdp/* --fabric reference,cpu)
+isobit_shared_test(conformance.cvvdp.emulator ${perceptual} --fabric cpu,emulator
+                   --only cvvdp/still-odd* --only cvvdp/one-frame --only cvvdp/seeking-odd* --only cvvdp/src01*)
+
 # A few clips that cover every metric, since lavapipe takes seconds to compile a program.
 set(few_clips --only v0/akiyo* --only v0/seeking-144x96 --only v1/src01* --only metrics/src01*
               --only float/src01* --only ssimulacra2/bikes_61*)

@@ -4,6 +4,7 @@
 #include "kernels/cambi/cambi.h"
 #include "kernels/ciede/ciede.h"
 #include "kernels/conform/probe.h"
+#include "kernels/cvvdp/cvvdp.h"
 #include "kernels/fingerprint/fingerprint.h"
 #include "kernels/float_adm/float_adm.h"
 #include "kernels/float_motion/float_motion.h"
@@ -58,6 +59,11 @@ constexpr Colour kLinearP3{Colour::Matrix::kRgb, Colour::Transfer::kLinear, true
 
 auto speed(const kernels::speed::Setting& setting) { return std::make_shared<kernels::Speed>(setting); }
 
+auto cvvdp(kernels::cvvdp::Display::Curve curve, double frame_rate) {
+  return std::make_shared<kernels::Cvvdp>(
+      kernels::Cvvdp::Setting{kernels::cvvdp::kDisplays[curve], frame_rate});
+}
+
 // The clips are small, so the windows are larger than the options allow, and no size is too small.
 auto cambi(kernels::cambi::Settings settings) {
   settings.least_side = 1;
@@ -106,6 +112,9 @@ std::vector<Case> all_cases() {
       {"ssim", std::make_shared<kernels::Ssim>(6, 1)},
       {"ssim/pyramid", std::make_shared<kernels::Ssim>(1, 2)},
       {"ssimulacra2", std::make_shared<kernels::Ssimulacra2>()},
+      {"cvvdp", cvvdp(kernels::cvvdp::Display::kSrgb, 12)},
+      {"cvvdp/pq", cvvdp(kernels::cvvdp::Display::kPq, 8)},
+      {"cvvdp/hlg-still", cvvdp(kernels::cvvdp::Display::kHlg, 0)},
       {"psnr/rounded", std::make_shared<kernels::Psnr>(false, kernels::Psnr::Squares::kRounded)},
       {"psnr_hvs", std::make_shared<kernels::PsnrHvs>()},
       {"ciede", std::make_shared<kernels::Ciede>()},

@@ -5,25 +5,16 @@
 #include <array>
 #include <cmath>
 
-#include "base/error.h"
 #include "base/math.h"
 #include "metrics/extractor.h"
+#include "metrics/extractors/matrix_option.h"
 
 namespace isobit::metrics {
 namespace {
 
 using kernels::Ssimulacra2;
 
-constexpr auto kOptions = std::to_array<Option>({{"matrix", "bt", Option::kInteger, 0, 0, 2020}});
-
-std::optional<Colour::Matrix> chosen_matrix(const OptionValues& options) {
-  const double number = options.number("matrix");
-  if (number == 0) return std::nullopt;
-  if (number == 601) return Colour::Matrix::kBt601;
-  if (number == 709) return Colour::Matrix::kBt709;
-  if (number == 2020) return Colour::Matrix::kBt2020;
-  throw UsageError("matrix must be 601, 709, 2020, or 0 for the video's own, not {}", number);
-}
+constexpr std::array kOptions = {kMatrixOption};
 
 void validate(const OptionValues& options) { chosen_matrix(options); }
 
