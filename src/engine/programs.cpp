@@ -6,6 +6,7 @@
 #include "kernels/examples.h"
 #include "kernels/fingerprint/fingerprint.h"
 #include "kernels/ingest/ingest.h"
+#include "kernels/prores/wave.h"
 
 namespace isobit::engine {
 namespace {
@@ -51,6 +52,7 @@ constexpr auto kFixedSteps = std::to_array<FixedStep>({
     {"sse", [](int, const wave::Limits&) { return operation_programs("sse"); }},
     {"blake3", [](int, const wave::Limits&) { return operation_programs("blake3"); }},
     {"fingerprint", fingerprint_programs},
+    {"prores", [](int depth, const wave::Limits&) { return kernels::prores::programs(depth); }},
 });
 
 std::vector<Format> formats_at(int depth) {

@@ -102,8 +102,13 @@ std::optional<std::string> judge(const fabric::Device& device, const std::functi
 
 std::optional<std::string> disqualify(const fabric::Device& device, const wave::Program& program,
                                       const std::function<bool()>& trial) {
+  return disqualify(device, Programs{&program}, trial);
+}
+
+std::optional<std::string> disqualify(const fabric::Device& device, const Programs& programs,
+                                      const std::function<bool()>& trial) {
   return judge(
-      device, [&] { return Programs{&program}; }, trial);
+      device, [&] { return programs; }, trial);
 }
 
 std::optional<std::string> disqualify(fabric::Device& device, const kernels::Kernel& kernel,

@@ -7,6 +7,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/thread_pool.h"
 #include "fabric/device.h"
@@ -21,6 +22,11 @@ std::optional<std::string> disqualify(fabric::Device& device, const kernels::Ker
 
 // The same for one program, which `trial` compares with its reference.
 std::optional<std::string> disqualify(const fabric::Device& device, const wave::Program& program,
+                                      const std::function<bool()>& trial);
+
+// The same for programs that work together.
+std::optional<std::string> disqualify(const fabric::Device& device,
+                                      const std::vector<const wave::Program*>& programs,
                                       const std::function<bool()>& trial);
 
 // The same for the programs that take in frames of this layout which are already on the device.

@@ -74,6 +74,7 @@ extern "C" {
   X(avcodec, avcodec_version)                   \
   X(avformat, av_guess_frame_rate)              \
   X(avformat, av_guess_sample_aspect_ratio)     \
+  X(avformat, av_index_search_timestamp)        \
   X(avformat, av_probe_input_format3)           \
   X(avformat, av_read_frame)                    \
   X(avformat, av_seek_frame)                    \

@@ -36,6 +36,8 @@ struct Acceleration {
   // Whether to use it even where damage would not show, and to say why it is not used.
   bool insists = false;
   int inputs = 1;  // How many share the machine.
+  // If given, it runs isobit's own decoder, where StreamInfo::has_own_decoder says that there is one.
+  std::shared_ptr<fabric::Device> device{};
 };
 
 // Describes headerless video. An input that describes itself ignores it.
@@ -55,6 +57,8 @@ struct OpenOptions {
   bool film_grain = true;
   // Its size caps the decoder's threads, and large reads are split over it. It must outlive the source.
   ThreadPool* pool = nullptr;
+  // How many inputs, with this one, share out that size as their decoders' threads. It is at least 1.
+  int sharers = 1;
   // A stop request acts as Source::cancel(), and also makes an open that waits on a pipe throw.
   std::stop_token stop{};
 };
@@ -70,11 +74,12 @@ struct StreamInfo {
   std::vector<std::string> conversions;  // Those that reading makes.
   std::vector<std::string> warnings;     // Each follows a subject: "has a tag that...".
   Stated stated;
-  ColourTags container_tags{};  // Those that contradict the bitstream's, which `format` has.
-  bool compressed = false;      // Whether FFmpeg decodes it as video.
-  std::string codec{};          // By FFmpeg's name.
-  bool still = false;           // Whether it is one or more still pictures.
-  bool has_alpha = false;       // Only stills keep theirs.
+  ColourTags container_tags{};   // Those that contradict the bitstream's, which `format` has.
+  bool compressed = false;       // Whether it is video that needs a decoder.
+  std::string codec{};           // By FFmpeg's name.
+  bool has_own_decoder = false;  // Whether a kernel decodes it, and not FFmpeg.
+  bool still = false;            // Whether it is one or more still pictures.
+  bool has_alpha = false;        // Only stills keep theirs.
   std::optional<Timecode> timecode{};
 
   bool can_reopen() const { return file_bytes > 0; }

@@ -30,13 +30,20 @@ Decoders::Decoders(std::vector<Stream*> streams, const std::deque<Group>& groups
   const costs::Choice* choice = plan.find("decode");
   const bool timed = choice != nullptr && choice->on_cpu && choice->on_device;
   const auto wants_gpu = [&](Stream* stream) {
-    if (!stream->info().compressed || options.decode == Decode::kCpu) return false;
+    if (!stream->info().compressed || stream->info().has_own_decoder || options.decode == Decode::kCpu)
+      return false;
     return insists || (timed ? plan.on_device("decode") : gpu_likely_pays(stream->info(), options));
   };
   const auto wanting = std::ranges::count_if(streams_, wants_gpu);
-  if (insists || (wanting > 0 && repeatable_)) open_hardware(groups, options);
+  const bool has_own =
+      std::ranges::any_of(streams_, [](Stream* stream) { return stream->info().has_own_decoder; });
+  if (insists || (options.decode == Decode::kAuto && repeatable_)) {
+    const std::shared_ptr<fabric::Device> device = scoring_device(groups, insists);
+    if (device && has_own && (insists || !device->info().is_software)) device_ = device;
+    if (device && (wanting > 0 || (insists && !has_own))) open_hardware(device, options);
+  }
   for (Stream* stream : streams_) {
-    bool on_gpu = hardware_ && wants_gpu(stream);
+    bool on_gpu = stream->info().has_own_decoder ? device_ != nullptr : hardware_ && wants_gpu(stream);
     const bool needed_on_host = stream->is_started() || (options.watch && stream == streams_.front());
     if (on_gpu && (!stream->info().can_reopen() || needed_on_host)) {
       on_gpu = false;
@@ -44,30 +51,36 @@ Decoders::Decoders(std::vector<Stream*> streams, const std::deque<Group>& groups
           fmt::format("{} is decoded on the CPU, since {}", stream->path(),
                       stream->info().can_reopen() ? "its frames are needed there" : "it is a pipe"));
     }
-    stream->start(
-        {on_gpu ? hardware_ : nullptr, insists, static_cast<int>(on_gpu ? wanting : std::ssize(streams_))});
+    stream->start({on_gpu ? hardware_ : nullptr, insists,
+                   static_cast<int>(on_gpu ? wanting : std::ssize(streams_)), on_gpu ? device_ : nullptr});
   }
 }
 
-void Decoders::open_hardware(const std::deque<Group>& groups, const FileOptions& options) try {
-  const std::shared_ptr<fabric::Device> device = groups.front().scorer().device();
-  if (!device) throw DeviceError("it needs the scoring to be on a GPU, and that is on the CPU");
+std::shared_ptr<fabric::Device> Decoders::scoring_device(const std::deque<Group>& groups, bool insists) {
+  std::shared_ptr<fabric::Device> device = groups.front().scorer().device();
+  if (!device && insists)
+    throw DeviceError("--decode gpu: it needs the scoring to be on a GPU, and that is on the CPU");
+  if (std::ranges::all_of(groups, [](const Group& group) { return group.scorer().all_on_device(); }))
+    return device;
+  if (insists) fallbacks_.emplace_back("decoding runs on the CPU, since a kernel does");
+  return nullptr;
+}
+
+void Decoders::open_hardware(const std::shared_ptr<fabric::Device>& device, const FileOptions& options) try {
   if (const std::string reason = media::why_no_ffmpeg(); !reason.empty()) throw DeviceError("{}", reason);
-  std::shared_ptr<media::Hardware> hardware = options.open_decoder(device);
-  if (std::ranges::all_of(groups, [](const Group& group) { return group.scorer().all_on_device(); })) {
-    hardware_ = std::move(hardware);
-  } else if (options.decode == Decode::kGpu) {
-    fallbacks_.emplace_back("decoding runs on the CPU, since a kernel does");
-  }
+  hardware_ = options.open_decoder(device);
 } catch (const DeviceError& error) {
-  if (options.decode == Decode::kGpu) throw DeviceError("--decode gpu: {}", error.what());
+  if (options.decode != Decode::kGpu) return;
+  if (!device_) throw DeviceError("--decode gpu: {}", error.what());
+  fallbacks_.push_back(fmt::format("all but ProRes is decoded on the CPU, since {}", error.what()));
 }
 
 void Decoders::describe(RunInfo& run) const {
   std::set<std::string> used;
   run.fallbacks.insert(run.fallbacks.end(), fallbacks_.begin(), fallbacks_.end());
-  for (const Stream* stream : streams_) {
-    if (stream->count_on_device() > 0) used.insert(hardware_->name());
+  for (Stream* stream : streams_) {
+    if (stream->count_on_device() > 0)
+      used.insert(stream->info().has_own_decoder ? device_->info().id : hardware_->name());
     if (stream->count_on_device() + stream->count_skipped() < stream->count()) used.insert("cpu");
     run.skipped_frames += stream->count_skipped();
     if (!stream->fallback().empty()) run.fallbacks.push_back(stream->fallback());

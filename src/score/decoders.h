@@ -21,18 +21,21 @@ class Decoders {
   Decoders(std::vector<Stream*> streams, const std::deque<Group>& groups, const FileOptions& options,
            const costs::Plan& plan);
 
-  bool uses_hardware() const { return hardware_ != nullptr; }
+  bool uses_hardware() const { return hardware_ || device_; }
   // Whether frames may be on the device, where they are lost if it fails, and can all be read again.
-  bool can_start_over() const { return hardware_ && repeatable_; }
+  bool can_start_over() const { return uses_hardware() && repeatable_; }
   // Adds its step and its fallbacks.
   void describe(RunInfo& run) const;
 
  private:
-  void open_hardware(const std::deque<Group>& groups, const FileOptions& options);
+  // It is null unless one device runs every kernel.
+  std::shared_ptr<fabric::Device> scoring_device(const std::deque<Group>& groups, bool insists);
+  void open_hardware(const std::shared_ptr<fabric::Device>& device, const FileOptions& options);
 
   std::vector<Stream*> streams_;
   bool repeatable_;
   std::shared_ptr<media::Hardware> hardware_;
+  std::shared_ptr<fabric::Device> device_;  // It runs the ProRes decoder.
   std::vector<std::string> fallbacks_;
 };
 

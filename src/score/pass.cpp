@@ -155,6 +155,7 @@ Pass score_once(const metrics::Suite& requested, const FileOptions& options, Run
   std::optional<ThreadPool> readers;
   open.pool = options.frame_bytes > 0 ? &readers.emplace(std::min(pool.size(), kFewThreads)) : &pool;
   media::OpenOptions open_reference = open;
+  open.sharers = std::max(static_cast<int>(options.distorted.size()), 1);
   if (options.watch) open_reference.chroma = true;
   Progress progress{options};
   Stream reference(options.reference, open_reference);

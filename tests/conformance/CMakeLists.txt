@@ -56,6 +56,13 @@ if(NOT ISOBIT_SANITIZE)
   endforeach()
 endif()
 
+# Each script shows one way in which reading could waste time or memory.
+if(NOT ISOBIT_SANITIZE)
+  foreach(script range-reads-master-from-start decoder-threads-not-shared)
+    isobit_shared_test(faults.${script} ${ISOBIT_SHARED}/faults/${script} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit)
+  endforeach()
+endif()
+
 # Each script shows one way in which a wrong score could pass without a word.
 if(NOT ISOBIT_SANITIZE)
   foreach(script lost-frame-digest-by-threads mp4-cut-while-read model-member-ignored)

@@ -6,6 +6,7 @@ set(instrumented
     cmaf/*.cpp
     codec/base_frame.cpp codec/decoder.cpp codec/entropy.cpp codec/refinement.cpp codec/stream.cpp
     compat/arguments.cpp compat/model.cpp compat/parameters.cpp compat/request.cpp
+    kernels/prores/alpha.cpp kernels/prores/packet.cpp kernels/prores/reference.cpp
     media/containers/input.cpp media/input_source.cpp media/layout.cpp media/containers/uncompressed.cpp media/containers/y4m.cpp
     metrics/extractors/*.cpp metrics/model.cpp metrics/model_choice.cpp metrics/model_file.cpp metrics/options.cpp
     metrics/pooling.cpp metrics/recipe.cpp metrics/registry.cpp metrics/svr.cpp metrics/text.cpp metrics/totals.cpp

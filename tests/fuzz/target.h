@@ -21,10 +21,10 @@ struct Target {
 };
 
 // Each is defined in the file of its name.
-extern const Target kCodec, kCosts, kModel, kOptions, kPackage, kReport, kWave, kY4m;
+extern const Target kCodec, kCosts, kModel, kOptions, kPackage, kProres, kReport, kWave, kY4m;
 
-inline constexpr std::array kTargets = {&kCodec,   &kCosts,  &kModel, &kOptions,
-                                        &kPackage, &kReport, &kWave,  &kY4m};
+inline constexpr std::array kTargets = {&kCodec,  &kCosts,  &kModel, &kOptions, &kPackage,
+                                        &kProres, &kReport, &kWave,  &kY4m};
 
 inline void require(bool holds, const char* rule) {
   if (!holds) throw std::logic_error(std::string("broken: ") + rule);

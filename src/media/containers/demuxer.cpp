@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "media/colour_tags.h"
+#include "media/containers/plain_index.h"
 #include "media/input_source.h"
 
 namespace isobit::media {
@@ -191,6 +192,10 @@ bool Demuxer::seek(double seconds) {
   const int64_t time = std::llround(seconds / av_q2d(stream_->time_base));
   needs_key_ = true;
   ended_ = false;
+  if (next_entry_) {
+    next_entry_ = std::max(av().av_index_search_timestamp(stream_, time, AVSEEK_FLAG_BACKWARD), 0);
+    return true;
+  }
   return av().av_seek_frame(format_.get(), stream_->index, time, AVSEEK_FLAG_BACKWARD) >= 0;
 }
 
@@ -238,11 +243,29 @@ void Demuxer::check_end(int code, const LogScope& log) {
   damaged(log.cause(code));
 }
 
+void Demuxer::prefer_index() {
+  // The index may be of packets in another file. FFmpeg has then decoded none, and knows no pixel format.
+  if (is_format("mov") && stream_->codecpar->format >= 0 && has_plain_index(input_)) next_entry_ = 0;
+}
+
+int Demuxer::read_packet() {
+  if (!next_entry_) return av().av_read_frame(format_.get(), packet_.get());
+  const AVIndexEntry* entry = av().avformat_index_get_entry(stream_, (*next_entry_)++);
+  if (entry == nullptr) return AVERROR_EOF;
+  packet_->stream_index = stream_->index;
+  packet_->pos = entry->pos;
+  packet_->size = entry->size;
+  packet_->pts = packet_->dts = entry->timestamp;
+  packet_->flags = ((entry->flags & AVINDEX_KEYFRAME) != 0 ? AV_PKT_FLAG_KEY : 0) |
+                   ((entry->flags & AVINDEX_DISCARD_FRAME) != 0 ? AV_PKT_FLAG_DISCARD : 0);
+  return 0;
+}
+
 const AVPacket* Demuxer::next() {
   while (!ended_) {
     const LogScope log(format_.get());
     av().av_packet_unref(packet_.get());
-    const int code = av().av_read_frame(format_.get(), packet_.get());
+    const int code = read_packet();
     review(log);
     if (code < 0) {
       check_end(code, log);

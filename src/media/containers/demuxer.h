@@ -37,6 +37,9 @@ class Demuxer {
   std::optional<double> seconds(int64_t time) const;
   std::optional<double> seconds(const AVFrame& frame) const { return seconds(frame.best_effort_timestamp); }
 
+  // Before next(). If the container's index says all about the packets, they then come from it, unread: they
+  // have a position and a size, and no data.
+  void prefer_index();
   // Valid until the next call. Null at the end. Damage goes to Input::damaged().
   const AVPacket* next();
   // Moves to a key frame at about that time, or before it.
@@ -58,6 +61,7 @@ class Demuxer {
   // Throws what the input threw under the call that has just returned, and notes what that call logged.
   void review(const LogScope& log);
   bool has_times() const;
+  int read_packet();
   bool is_cut_short() const;
   void check_end(int code, const LogScope& log);
   void damaged(const std::string& cause);
@@ -73,6 +77,7 @@ class Demuxer {
   Owned<AVPacket> packet_;
   AVStream* stream_ = nullptr;
   std::optional<Fault> fault_;
+  std::optional<int> next_entry_;  // It is set if the packets come from the index.
   bool needs_key_ = false;
   bool ended_ = false;
   int64_t packets_ = 0;        // Those handed on that will be shown.

@@ -32,7 +32,7 @@ class CompressedSource final : public InputSource {
     if (index_ > 0 || !decoding_.has_first()) return std::nullopt;
     FramePool pool(info_.format);
     const bool chroma = std::exchange(chroma_, true);
-    TimedFrame timed = timed_frame({own(av().av_frame_clone(&decoding_.first()))}, pool);
+    TimedFrame timed = timed_frame(decoding_.first_decoded(), pool);
     chroma_ = chroma;
     return timed;
   }
@@ -41,7 +41,7 @@ class CompressedSource final : public InputSource {
   int64_t skip(int64_t frames) override { return index_ = decoding_.skip(frames); }
 
   void accelerate(const Acceleration& acceleration) override {
-    decoding_.accelerate(acceleration, info_,
+    decoding_.accelerate(acceleration, info_, wanted_planes(info_.format),
                          orientation_.moves() ? std::optional("it must be turned") : std::nullopt);
   }
 
@@ -55,6 +55,7 @@ class CompressedSource final : public InputSource {
     Format format = describe_colour(first);
     tags_ = decoding_.demuxer().display_tags(first);
     info_.compressed = true;
+    info_.has_own_decoder = decoding_.has_own_decoder();
     info_.codec = av().avcodec_get_name(decoding_.demuxer().stream().codecpar->codec_id);
     info_.pixel_format = layout_.name;
     info_.frame_rate = decoding_.demuxer().frame_rate();
@@ -127,14 +128,14 @@ class CompressedSource final : public InputSource {
   }
 
   std::optional<TimedFrame> read_frame(FramePool& pool) override {
-    Decoded decoded = decoding_.next(index_);
+    const Decoded decoded = decoding_.next(index_);
     if (!decoded.frame) return std::nullopt;
-    TimedFrame timed = timed_frame(std::move(decoded), pool);
+    TimedFrame timed = timed_frame(decoded, pool);
     timed.fallback = decoding_.take_fallback();
     return timed;
   }
 
-  TimedFrame timed_frame(Decoded decoded, FramePool& pool) {
+  TimedFrame timed_frame(const Decoded& decoded, FramePool& pool) {
     const Format format = stored_format(*decoded.frame);
     // A frame whose tags have changed is converted, for which even its luma needs chroma.
     if (format.colour != info_.format.colour) chroma_ = true;
@@ -142,28 +143,32 @@ class CompressedSource final : public InputSource {
                      .sample_aspect = sample_aspect(*decoded.frame),
                      .bytes = decoded.bytes,
                      .interlaced = is_interlaced(*decoded.frame)};
+    timed.translucent = decoded.translucent;
     if (decoded.on_device) {
       engine::DeviceFrame shown = crop(*decoded.on_device, window_of(format));
       shown.format.colour = format.colour;
       timed.on_device = std::make_shared<engine::DeviceFrame>(std::move(shown));
       timed.frame.picture.format = timed.on_device->format;
     } else {
-      present(std::move(decoded.frame), format, pool, timed);
+      present(decoded, format, pool, timed);
     }
     return timed;
   }
 
-  void present(Owned<AVFrame> decoded, const Format& format, FramePool& pool, TimedFrame& timed) {
-    const StoredPlanes stored = planes_of(*decoded);
-    timed.translucent = !layout_.is_opaque(stored, format.width, format.height);
-    if (layout_.is_planar() && can_wrap(*decoded, format)) {
-      timed.frame = wrap(std::move(decoded), format);
+  void present(const Decoded& decoded, const Format& format, FramePool& pool, TimedFrame& timed) {
+    const StoredPlanes stored = planes_of(*decoded.frame);
+    if (!decoded.paint) timed.translucent = !layout_.is_opaque(stored, format.width, format.height);
+    if (decoded.paint) {
+      timed.frame = spare_.take(pool, format);
+      decoded.paint(timed.frame, wanted_planes(format));
+    } else if (layout_.is_planar() && can_wrap(*decoded.frame, format)) {
+      timed.frame = wrap(own(av().av_frame_clone(decoded.frame.get())), format);
     } else {
       timed.frame = spare_.take(pool, format);
       layout_.unpack(stored, wanted_planes(format), timed.frame);
     }
     timed.frame = crop(std::move(timed.frame), window_of(format));
-    check_depth(timed.frame.picture);
+    if (!decoded.paint) check_depth(timed.frame.picture);
     if (orientation_.moves()) {
       Frame turned = spare_turned_.take(pool, orientation_.turn(timed.frame.picture.format));
       orientation_.turn(timed.frame.picture, wanted_planes(format), turned);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
 
 #include "media/containers/demuxer.h"
@@ -34,6 +35,9 @@ struct Decoded {
   Owned<AVFrame> frame{};  // It has no samples if they are on a device.
   std::shared_ptr<const engine::DeviceFrame> on_device{};
   int64_t bytes = 0;  // Of the packets that it took to reach this frame from the one before.
+  // If it has this, its samples have yet to be decoded, into the first planes of the caller's frame.
+  std::function<void(const Frame&, int planes)> paint{};
+  bool translucent = false;  // It is set only for a frame that has no samples.
 };
 
 // Shares out the sizes of the packets among the frames. How far decoding runs ahead changes nothing.

@@ -1,8 +1,10 @@
 #include "media/decoding/decoding.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "base/error.h"
+#include "base/integer.h"
 #include "media/hardware/acceleration.h"
 #include "media/hardware/trial.h"
 
@@ -31,19 +33,30 @@ Decoding::Decoding(Input& input, std::string extension, const OpenOptions& optio
       extension_(std::move(extension)),
       pool_(options.pool),
       codec_{pool_ != nullptr ? pool_->size() : 1, options.film_grain},
+      lone_codec_{std::min(codec_.threads, std::max(ceil_div(codec_.threads, options.sharers), 2)),
+                  options.film_grain},
       demuxer_(std::make_unique<Demuxer>(input, extension_)) {
   start_decoder();
 }
 
+void Decoding::open_decoder() {
+  if (has_own_decoder()) {
+    prores_ = std::make_unique<ProresDecoder>(input_, *demuxer_, pool_);
+  } else {
+    decoder_ = std::make_unique<Decoder>(input_, *demuxer_, lone_codec_);
+  }
+}
+
 void Decoding::start_decoder() {
-  decoder_ = std::make_unique<Decoder>(input_, *demuxer_, codec_);
-  if (!ready_.emplace_back(decoder_->next(0)).frame) input_.fail("has no frames");
+  open_decoder();
+  if (!ready_.emplace_back(decode(0)).frame) input_.fail("has no frames");
 }
 
 std::optional<Sketch> Decoding::sketch() {
   if (!sketcher_) {
-    if (input_.allows_damage() || !Sketcher::knows(decoder_->codec().codec_id, first())) return std::nullopt;
-    const Sketcher::Start start = {first().pts, decoder_->codec().has_b_frames};
+    if (input_.allows_damage() || !Sketcher::knows(demuxer_->stream().codecpar->codec_id, first()))
+      return std::nullopt;
+    const Sketcher::Start start = {first().pts, decoder_ ? decoder_->codec().has_b_frames : 0};
     rewind();
     sketcher_ = std::make_unique<Sketcher>(*demuxer_, start);
   }
@@ -55,12 +68,13 @@ int64_t Decoding::skip(int64_t frames) {
   return entry_ ? entry_->frame + 1 : 0;
 }
 
-void Decoding::accelerate(const Acceleration& acceleration, const StreamInfo& info,
+void Decoding::accelerate(const Acceleration& acceleration, const StreamInfo& info, int planes,
                           std::optional<std::string> obstacle) try {
   if (sketcher_) {
     rewind();
     start_decoder();
   }
+  if (prores_) return accelerate_prores(acceleration, planes, obstacle);
   const AVCodecID codec = decoder_->codec().codec_id;
   const Look look(first(), reorder_delay(decoder_->codec()));
   const std::optional<std::string> why_one = why_one_decoder(input_, codec, first());
@@ -78,7 +92,8 @@ void Decoding::accelerate(const Acceleration& acceleration, const StreamInfo& in
   const RunDecoder::Options options = runs_on_cpu(acceleration, codec, info, codec_);
   const bool several = !why_one && options.decoders > 1;
   if (entry_)
-    return start_at_entry(*entry_, look, several ? options : RunDecoder::Options{1, kFramesAhead, codec_});
+    return start_at_entry(*entry_, look,
+                          several ? options : RunDecoder::Options{1, kFramesAhead, lone_codec_});
   if (several) start_runs(look, options);
 } catch (const Cancelled&) {
   throw;
@@ -86,11 +101,28 @@ void Decoding::accelerate(const Acceleration& acceleration, const StreamInfo& in
   fall_back(entry_ ? entry_->frame + 1 : 0, error.what());
 }
 
+void Decoding::accelerate_prores(const Acceleration& acceleration, int planes,
+                                 const std::optional<std::string>& obstacle) {
+  if (entry_ && !prores_->skip_to(*entry_, true)) {
+    rewind();
+    start_decoder();
+    if (!prores_->skip_to(*entry_, false)) throw Error("its frame {} is gone", entry_->frame);
+  }
+  if (entry_) ready_.clear();
+  if (acceleration.device && !obstacle) {
+    ready_.clear();
+    prores_->move_to(acceleration.device, planes, entry_ ? entry_->frame + 1 : 0);
+  } else if (acceleration.device && acceleration.insists) {
+    fallback_ = fmt::format("{} is decoded on the CPU, since {}", input_.name(), *obstacle);
+  }
+}
+
 void Decoding::rewind() {
   ready_.clear();
   sketcher_.reset();
   runs_.reset();
   decoder_.reset();
+  prores_.reset();
   input_.seek(0);
   demuxer_ = std::make_unique<Demuxer>(input_, extension_);
 }
@@ -137,8 +169,8 @@ void Decoding::fall_back(int64_t index, const std::string& cause) {
           ? fmt::format("{} is decoded again from its start, since seeking stopped: {}", input_.name(), cause)
           : fmt::format("{} has one decoder{}, since several stopped: {}", input_.name(), from, cause);
   rewind();
-  decoder_ = std::make_unique<Decoder>(input_, *demuxer_, codec_);
-  for (int64_t given = 0; given < index; ++given) decoder_->next(given);
+  open_decoder();
+  for (int64_t given = 0; given < index; ++given) decode(given);
 }
 
 Decoded Decoding::next(int64_t index) {
@@ -154,7 +186,7 @@ Decoded Decoding::next(int64_t index) {
   } catch (const Error& error) {
     fall_back(index, error.what());
   }
-  return decoder_->next(index);
+  return decode(index);
 }
 
 // A demuxer may land after the time that it is asked for, or between key frames.
@@ -163,9 +195,9 @@ bool Decoding::seek(const Landmark& landmark) {
   ready_.clear();
   for (const double lead : {0.2, 1.0, 20.0}) {
     if (!demuxer_->seek(*landmark.seconds - lead)) return false;
-    decoder_->restart();
+    prores_ ? prores_->restart() : decoder_->restart();
     Decoded decoded;
-    do decoded = decoder_->next(landmark.frame);
+    do decoded = decode(landmark.frame);
     while (decoded.frame && demuxer_->seconds(*decoded.frame) < landmark.seconds);
     if (!decoded.frame || demuxer_->seconds(*decoded.frame) != landmark.seconds) continue;
     ready_.push_back(std::move(decoded));

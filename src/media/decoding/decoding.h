@@ -6,12 +6,14 @@
 #include <string>
 #include <utility>
 
+#include "media/decoding/prores_decoder.h"
 #include "media/decoding/runs.h"
 
 namespace isobit::media {
 
 // It starts with a Decoder. If a faster means stops, a new Decoder reads the file again from its start, up to
-// the frame that is due, so even an error is the one that it would have met alone.
+// the frame that is due, so even an error is the one that it would have met alone. A stream that
+// a ProresDecoder takes is all its own.
 class Decoding {
  public:
   // Decodes the first frame, since only that gives the size and format for certain.
@@ -20,24 +22,33 @@ class Decoding {
   // Valid until the next call of those below.
   const Demuxer& demuxer() const { return *demuxer_; }
   AVFrame& first() const { return *ready_.front().frame; }
+  const Decoded& first_decoded() const { return ready_.front(); }
+  bool has_own_decoder() const { return ProresDecoder::takes(input_, *demuxer_); }
   bool has_first() const { return !sketcher_ && !ready_.empty(); }
 
   // As those of Source.
   std::optional<Sketch> sketch();
   int64_t skip(int64_t frames);
-  // Before next(). `obstacle` is the caller's reason to need the samples on the host, if it has one.
-  void accelerate(const Acceleration& acceleration, const StreamInfo& info,
+  // Before next(). The caller reads the first `planes` planes. `obstacle` is the caller's reason to need the
+  // samples on the host, if it has one.
+  void accelerate(const Acceleration& acceleration, const StreamInfo& info, int planes,
                   std::optional<std::string> obstacle);
   // Frame `index`, or no frame at the end.
   Decoded next(int64_t index);
   // As Source::seek().
   bool seek(const Landmark& landmark);
   // Why a faster means has been given up since the last call, or "".
-  std::string take_fallback() { return std::exchange(fallback_, {}); }
+  std::string take_fallback() {
+    return std::exchange(fallback_, {}) + (prores_ ? prores_->take_fallback() : "");
+  }
 
  private:
   void rewind();
+  void open_decoder();
   void start_decoder();
+  Decoded decode(int64_t index) { return prores_ ? prores_->next(index) : decoder_->next(index); }
+  void accelerate_prores(const Acceleration& acceleration, int planes,
+                         const std::optional<std::string>& obstacle);
   void start_runs(const Look& look, const RunDecoder::Options& options);
   void start_at_entry(const Entry& entry, const Look& look, const RunDecoder::Options& options);
   void start_on_hardware(const Look& look, const Acceleration& acceleration, const Format& format);
@@ -47,11 +58,13 @@ class Decoding {
   std::string extension_;
   ThreadPool* pool_;
   CodecOptions codec_;
+  CodecOptions lone_codec_;  // For a decoder that has the input to itself.
   std::shared_ptr<Hardware> hardware_;
   std::unique_ptr<Demuxer> demuxer_;
   std::unique_ptr<Sketcher> sketcher_;
   std::optional<Entry> entry_;  // The last frame that is skipped.
-  // Unless frames are being sketched, one of these two decodes.
+  // Unless frames are being sketched, one of these three decodes.
+  std::unique_ptr<ProresDecoder> prores_;
   std::unique_ptr<Decoder> decoder_;
   std::unique_ptr<RunDecoder> runs_;
   std::deque<Decoded> ready_;

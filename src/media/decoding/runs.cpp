@@ -10,8 +10,6 @@ namespace {
 // More packets than a decoder holds back, so that one run pushes out the one before.
 constexpr int kLeastRun = 20;
 constexpr size_t kMostPacketBytes = size_t{256} << 20;
-// A demuxer may land after the time that it is asked for.
-constexpr double kSeekLead = 1;
 
 [[noreturn]] void fail_on_times() { throw Error("its times are out of order"); }
 
@@ -29,11 +27,8 @@ RunDecoder::~RunDecoder() {
 
 bool RunDecoder::skip_to(const Entry& entry, bool seeks) {
   dispatch();
-  if (seeks && (entry.position < 0 || !demuxer_.seek(demuxer_.seconds(entry.time).value_or(0) - kSeekLead)))
-    return false;
-  const AVPacket* key = demuxer_.next();
-  while (key != nullptr && !entry.is(*key) && !(seeks && key->pos > entry.position)) key = demuxer_.next();
-  if (key == nullptr || !entry.is(*key)) return false;
+  const AVPacket* key = entry.find(demuxer_, seeks);
+  if (key == nullptr) return false;
 
   Run& run = runs_.front();
   if (finder_.classify(bytes_of(*key)) == Access::kOpenKey) run.worker->drain();

@@ -31,6 +31,15 @@ bool Entry::is(const AVPacket& packet) const {
          !has_flag(packet, AV_PKT_FLAG_DISCARD);
 }
 
+const AVPacket* Entry::find(Demuxer& demuxer, bool seeks) const {
+  // A demuxer may land after the time that it is asked for.
+  constexpr double kLead = 1;
+  if (seeks && (position < 0 || !demuxer.seek(demuxer.seconds(time).value_or(0) - kLead))) return nullptr;
+  const AVPacket* key = demuxer.next();
+  while (key != nullptr && !is(*key) && !(seeks && key->pos > position)) key = demuxer.next();
+  return key != nullptr && is(*key) ? key : nullptr;
+}
+
 // The fields of interlaced H.264 may have a packet each.
 bool Sketcher::knows(AVCodecID codec, const AVFrame& first) {
   return has_plain_keys(codec) || (CutFinder::knows(codec) && !is_interlaced(first));
@@ -40,7 +49,9 @@ Sketcher::Sketcher(Demuxer& demuxer, const Start& start)
     : demuxer_(demuxer),
       codec_(demuxer.stream().codecpar->codec_id),
       start_(start),
-      finder_(*demuxer.stream().codecpar) {}
+      finder_(*demuxer.stream().codecpar) {
+  if (has_plain_keys(codec_)) demuxer.prefer_index();
+}
 
 std::optional<Access> Sketcher::sure_role(const AVPacket& packet) {
   const bool first = packets_++ == 0;

@@ -15,6 +15,8 @@ namespace isobit::media {
 // after it as a decoder of the whole stream would.
 struct Entry {
   bool is(const AVPacket& packet) const;
+  // Moves on to the packet, by the demuxer's seeking or else through every packet. Null if it is not met.
+  const AVPacket* find(Demuxer& demuxer, bool seeks) const;
 
   int64_t frame = 0;
   int64_t time = 0;
