@@ -61,9 +61,10 @@ class Reading {
     return sum;
   }
 
-  // Two stretches of one scene look alike, but do not move alike.
+  // Two stretches of one scene look alike, but do not move alike. A few frames show no motion to judge by.
   bool is_chance() const {
     constexpr size_t kSpan = 4;
+    if (anchors_.size() <= kSpan) return true;
     int64_t balance = 0;
     for (size_t i = kSpan; i < anchors_.size(); ++i) {
       const Anchor before = anchors_[i - kSpan];

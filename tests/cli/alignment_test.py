@@ -45,6 +45,11 @@ class Slips(ClipTest):
         shown = [*range(16), 15, *range(17, 70), *[69] * 25, *range(95, 120)]
         self.check(range(120), encode, shown, [("missing", 16, 1), ("extra", 55, 2), ("missing", 70, 25)])
 
+    def test_a_few_frames_are_paired_by_their_times(self):
+        result = self.result(self.source("a.y4m", range(3)), self.encode("b.y4m", range(1, 4)))
+        self.assert_pairs(result, range(3), range(1, 4))
+        self.assertEqual((result["conversions"], events(result)), ([], []))
+
     def test_a_freeze_is_scored_and_fails_a_gate(self):
         encode = [*range(20), 19, 19, 19, *range(23, 40)]
         result = self.check(range(40), encode, encode, [("frozen", 20, 3)])

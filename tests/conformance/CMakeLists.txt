@@ -25,7 +25,7 @@ isobit_shared_test(conformance.inputs python3 ${ISOBIT_SHARED}/tools/check
 isobit_shared_test(conformance.deliveries python3 ${ISOBIT_SHARED}/tools/check
                    ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit ${ISOBIT_SHARED}/deliveries --only gates/*)
 isobit_shared_test(conformance.colour python3 ${ISOBIT_SHARED}/tools/check ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit
-                   ${ISOBIT_SHARED}/deliveries --only colour/* --fabric cpu,emulator)
+                   ${ISOBIT_SHARED}/deliveries --only colour/* --only v1/* --fabric cpu,emulator)
 isobit_shared_test(conformance.time python3 ${ISOBIT_SHARED}/tools/check
                    ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit ${ISOBIT_SHARED}/deliveries --fabric cpu,emulator --only time/*
                    --skip time/deinterlaced-encode --skip time/telecined-source --skip time/joined-segments)
