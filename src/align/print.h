@@ -28,6 +28,7 @@ class Print {
   explicit Print(const Picture& picture);
 
   const Cells& cells() const { return cells_; }
+  int64_t mean() const { return sum_ / kCells; }
   // How much the cells differ from their mean.
   int64_t energy() const { return energy_; }
   // A flat picture, such as black, does not show which frame it is.

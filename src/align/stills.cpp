@@ -25,11 +25,15 @@ bool has_left(const Print& wanted_before, const Print& shown_before, const Print
 
 void Stillness::see(const Print& print) {
   if (moved_) return;
-  const int64_t change = print.distance(card_);
+  // Only grain tells flat pictures of one level apart.
+  const int64_t change = print.is_flat() && card_.is_flat() ? Print::distance_of(print.mean() - card_.mean())
+                                                            : print.distance(card_);
   if (cards_ == 0 || change > kNoise) {
-    // The first card may be short, since an encode may also lack the last frame before its tail.
-    const bool too_short = cards_ > 1 && card_frames_ <= kMostLostFrames;
-    moved_ = cards_ > 0 && (change < kCut || too_short || cards_ == kMostCards);
+    if (frames_ <= kMostLostFrames) {
+      lead_ = frames_;
+      cards_ = 0;
+    }
+    moved_ = cards_ > 0 && (change < kCut || card_frames_ <= kMostLostFrames || cards_ == kMostCards);
     // A picture that starts to move was the programme's, unless it was flat, as before a fade.
     if (cards_ > 0 && change < kCut && !card_.is_flat())
       still_frames_ = std::min(still_frames_, frames_ - card_frames_);

@@ -21,11 +21,15 @@ class Stillness {
   // Whether that is all of them.
   bool is_still() const { return !moved_ && still_frames_ == frames_; }
 
+  // The few frames before the first card, as when an encode also lacks the last ones before its tail.
+  int64_t lead() const { return lead_; }
+
  private:
   Print card_;  // The first frame of the present card.
   int64_t card_frames_ = 0;
   int64_t frames_ = 0;
   int64_t still_frames_ = 0;
+  int64_t lead_ = 0;
   int cards_ = 0;
   bool moved_ = false;
 };

@@ -301,8 +301,12 @@ void Encode::list_events() {
     joint_.reference_frames = reference_->measure(frames_to_count()).frames;
     const int64_t frames = joint_.reference_frames - *tail_start_;
     // At a lower rate, the reference's last frames may be too few to get one of the encode's.
-    if (frames >= cadence_.usual_frames())
-      joint_.events.push_back({.first = *tail_start_, .frames = frames, .still = tail_.is_still()});
+    if (frames >= cadence_.usual_frames()) {
+      const int64_t moving = tail_.is_still() ? tail_.lead() : frames;
+      if (moving > 0) joint_.events.push_back({.first = *tail_start_, .frames = moving});
+      if (moving < frames)
+        joint_.events.push_back({.first = *tail_start_ + moving, .frames = frames - moving, .still = true});
+    }
   }
   if (look_ahead_) {
     const std::vector<align::Event>& found = look_ahead_->alignment().events;

@@ -1,6 +1,7 @@
 """A gate fails an incomplete encode, and a report says what the encode is and what it lacks."""
 
 import json
+import random
 import subprocess
 
 from clips import HEIGHT, WIDTH, ClipTest, clip, picture
@@ -86,10 +87,13 @@ class Incomplete(GateTest):
 
     def test_a_still_tail_does_not_count(self):
         short, programme = self.encode("short.y4m", range(20)), [picture(t) for t in range(20)]
-        black, slate = [flat(16)] * 20, [picture(99)] * 20
+        black, slate, grain = [flat(16)] * 20, [picture(99)] * 20, random.Random(1)
         for tail, missing in [
             (black * 2, []),
             (slate + black, []),
+            ([picture(20), picture(21), *black], [(20, 2)]),
+            ([picture(20), picture(21), picture(22), *black], [(20, 23)]),
+            ([bytes(grain.randrange(14, 19) for _ in black[0]) for _ in black], []),
             ([flat(100 - t) for t in range(40)], [(20, 40)]),
             (black + programme, [(20, 40)]),
             ([picture(t // 2) for t in range(40)], [(20, 40)]),
