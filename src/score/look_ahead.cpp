@@ -91,9 +91,11 @@ void LookAhead::settle_more() {
 
   // Stills that differ say nothing of time, and the first search has seen as much of them as any could.
   if (alignment_.unmatched && reference_.is_still() && distorted_.is_still()) return adopt({}, by_times);
-  // Most doubts are cleared up by the frames at hand, and then no more need be held.
+  // Most doubts are cleared up by the frames at hand, and then no more need be held. A blank picture
+  // may be the start of a leader or an insert.
   align::Alignment found = align::search(pairs);
-  if (!found.moves() && !found.unmatched) return adopt(found, by_times);
+  const bool is_blank = std::ranges::any_of(distorted_.track.prints, &align::Print::is_flat);
+  if (!found.moves() && !found.unmatched && !is_blank) return adopt(found, by_times);
   by_times = pair_ahead(reach_);
   const bool reference_goes_on = reference_.has(reference_.first + reach_);
   const bool goes_on = distorted_.has(distorted_.first + reach_) || reference_goes_on;

@@ -50,6 +50,13 @@ class Slips(ClipTest):
         self.assert_pairs(result, range(3), range(1, 4))
         self.assertEqual((result["conversions"], events(result)), ([], []))
 
+    def test_a_pipe_looks_past_a_black_leader(self):
+        black = bytes([16]) * len(picture(0))
+        encode = clip([black] * 50 + [picture(t, 9) for t in range(70)])
+        result = self.result(self.source("a.y4m", range(70)), "-", input=encode)
+        self.assert_pairs(result, range(70), range(70))
+        self.assertEqual(events(result), [("extra", 0, 50)])
+
     def test_a_freeze_is_scored_and_fails_a_gate(self):
         encode = [*range(20), 19, 19, 19, *range(23, 40)]
         result = self.check(range(40), encode, encode, [("frozen", 20, 3)])
