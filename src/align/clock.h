@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <ranges>
 
 #include "align/print.h"
 
@@ -33,9 +32,16 @@ class Clock {
   int64_t under_a_step(int64_t frame) const { return step(frame) - std::min(kRounding, step(frame) / 3); }
   // The frame that is on screen then, or -1 before the first.
   int64_t shown_at(int64_t when) const {
-    const auto frames = std::views::iota(int32_t{0}, static_cast<int32_t>(size()));
-    return std::ranges::partition_point(frames, [&](int32_t frame) { return time(frame) <= when; }) -
-           frames.begin() - 1;
+    int64_t low = 0;
+    for (int64_t high = size(); low < high;) {
+      const int64_t middle = (low + high) / 2;
+      if (time(middle) <= when) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low - 1;
   }
   // Any time gives a frame of the track.
   int64_t nearest(int64_t when) const {

@@ -23,7 +23,10 @@ constexpr size_t kMostRests = 8192;
 // Evidence decides. Where it is equal, so does the closeness of the pictures, however slight.
 struct Cost {
   friend Cost operator+(Cost a, Cost b) { return {a.evidence + b.evidence, a.loss + b.loss}; }
-  friend auto operator<=>(const Cost&, const Cost&) = default;
+  friend bool operator<(Cost a, Cost b) { return !(b <= a); }
+  friend bool operator<=(Cost a, Cost b) {
+    return a.evidence != b.evidence ? a.evidence < b.evidence : a.loss <= b.loss;
+  }
 
   int64_t evidence = 0;
   int64_t loss = 0;
@@ -64,7 +67,7 @@ class Rests {
     tip.cost.evidence -= spent_;
     auto after = tips_.upper_bound(tip.shows);
     if (after != tips_.begin() && std::prev(after)->second.cost <= tip.cost) return;
-    while (after != tips_.end() && after->second.cost >= tip.cost) after = tips_.erase(after);
+    while (after != tips_.end() && tip.cost <= after->second.cost) after = tips_.erase(after);
     tips_.insert_or_assign(tip.shows, std::move(tip));
     if (tips_.size() > kMostRests) tips_.erase(std::next(tips_.begin()));
   }
@@ -123,13 +126,13 @@ class Finder {
       add_around(reference_.nearest(distorted_.time(frame) + offset));
     };
     if (plain_at(frame) >= 0) add_around(plain_at(frame));
-    if (!tips_.empty()) add_offset(std::ranges::min_element(tips_, {}, &Tip::cost)->offset);
+    if (!tips_.empty()) add_offset(std::ranges::min_element(tips_, std::less(), &Tip::cost)->offset);
     const int64_t next = std::ranges::upper_bound(leads_, frame, {}, &Lead::frame) - leads_.begin();
     for (int64_t i = std::max<int64_t>(next - kLeadsEachWay, 0);
          i < std::min(next + kLeadsEachWay, std::ssize(leads_)); ++i)
       add_offset(leads_[i].offset);
     std::ranges::sort(frames);
-    frames.erase(std::ranges::unique(frames).begin(), frames.end());
+    frames.erase(std::unique(frames.begin(), frames.end()), frames.end());
     return frames;
   }
 
@@ -175,7 +178,7 @@ class Finder {
       if (!(is_plain && was_plain) && (shows < first || shows > last)) continue;
       const int64_t against = seen.repeats ? std::min(own, tip.evidence) : own;
       const Cost cost = tip.cost + Cost{against + (was_plain && !is_plain ? 1 : 0), 0};
-      if (cost > best.cost) continue;
+      if (best.cost < cost) continue;
       from = &tip;
       best.cost = cost;
       best.evidence = against;

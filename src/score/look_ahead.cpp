@@ -117,9 +117,15 @@ void LookAhead::settle_more() {
 void LookAhead::adopt(const align::Alignment& found, const align::Map& by_times) {
   const align::Map& map = found.moves() ? found.map : by_times;
   int64_t end = std::min(map.first() + block_ / 2, map.end);
+  const bool changes_rate = !alignment_.map.empty() && !alignment_.in_order &&
+                            reference_.stream.info().frame_rate != distorted_.stream.info().frame_rate;
   for (align::Event event : found.events) {
     if (event.first >= end) break;
     end = std::max(end, event.end());
+    // A change of rate makes the offset swing a little, which only a window's start takes for a slip.
+    const bool is_swing =
+        changes_rate && event.first <= map.first() && event.frames <= align::kMostLostFrames;
+    if (is_swing) continue;
     event.first += reference_.first;
     alignment_.events.push_back(event);
   }
