@@ -31,6 +31,7 @@ struct Offer {
   Format distorted;
   Format common;           // The reference's chroma and colour, at the size to score and the greater depth.
   double frame_rate = 0;   // 0 when unknown.
+  bool is_still = false;   // Whether the reference is one or more still pictures.
   bool has_alpha = false;  // Whether either starts with a picture that is not opaque.
   bool states_transfer = false;  // Whether the reference's file or its user does.
 };

@@ -110,6 +110,7 @@ kernels::Offer Agreement::offer(const media::StreamInfo& of_reference,
           framed(of_distorted.format, distorted),
           target,
           of_reference.frame_rate,
+          of_reference.still,
           of_reference.has_alpha || of_distorted.has_alpha,
           of_reference.stated.transfer || reference.colour.transfer.has_value()};
 }

@@ -72,6 +72,9 @@ class Alpha(StillTest):
             self.result("a.png", "b.png")["conversions"], self.result("a.png", "a.png")["conversions"]
         )
 
+    def test_a_further_channel_of_a_tiff_need_not_be_alpha(self):
+        self.assert_equal_pictures("a.png", self.write("b.tif", tiff(cut_out(photo()), t338=0)))
+
     def test_coded_and_premultiplied_alpha(self):
         multiplied = each(cut_out(photo()), lambda p, _x, _y: (*(round(v * p[3] / 255) for v in p[:3]), p[3]))
         for name in [

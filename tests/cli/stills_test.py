@@ -68,6 +68,31 @@ class Light(StillTest):
                 self.assert_close_pictures("tagged.png", "a.png")
                 self.assert_other_pictures("tagged.png", self.write("stripped.png", png(rows, 16)))
 
+    def test_colours_outside_srgb_count_on_every_fabric(self):
+        tag = files.iccp(files.profile(files.ADOBE, files.tabulated(563)))
+        # sRGB would clip all these greens to one.
+        self.write("flat.png", png(each(photo(), lambda _pixel, _x, _y: (0, 200, 0)), iCCP=tag))
+        self.write(
+            "blocks.png", png(each(photo(), lambda _pixel, x, _y: (x // 8 % 2 * 100, 200, 0)), iCCP=tag)
+        )
+        results = [
+            self.score("flat.png", "blocks.png", "--metric", "ssimulacra2", "--fabric", fabric)["results"][0]
+            for fabric in ("reference", "cpu", "emulator")
+        ]
+        self.assertEqual(len({result["digest"] for result in results}), 1)
+        self.assertLess(results[0]["pooled"]["ssimulacra2"]["min"], 60)
+
+    def test_a_video_s_tags_do_not_make_it_a_still(self):
+        self.write("b.png", png(photo(0, 9)))
+        for layout in ("yuv444p", "gbrp"):
+            scores = [
+                self.scores(
+                    *(self.ffmpeg(f"-i {n}.png -pix_fmt {layout} {tags} -c:v ffv1", f"{n}.mkv") for n in "ab")
+                )
+                for tags in ("", "-color_trc iec61966-2-1 -color_primaries smpte432")
+            ]
+            self.assertEqual(scores[0], scores[1])
+
     def test_a_grey_profile_is_followed(self):
         rows = each(grey(), lambda pixel, _x, _y: (round(65535 * files.srgb_light(pixel[0] / 255) ** 0.5),))
         tag = files.iccp(files.profile([], files.parametric(0, 2), b"GRAY"))

@@ -33,8 +33,9 @@ constexpr auto kWeights = std::to_array<Ssimulacra2::Weights>({
     {0, 0, 0, 0.0005130064588990679, 0, 0.00010854057858411537},
 });
 
+// Video's primaries are taken for BT.709's. RGB that spells out sRGB's curve is the form of a wider still.
 std::optional<std::array<float, 9>> to_srgb(const Colour& colour) {
-  if (!colour.is_rgb() || colour.primaries == Colour::Primaries::kBt709) return std::nullopt;
+  if (!colour.is_rgb() || colour.transfer != Colour::Transfer::kSrgb) return std::nullopt;
   const Matrix3 matrix = to_xyz({}).inverse() * to_xyz({.primaries = colour.primaries});
   std::array<float, 9> entries{};
   for (size_t i = 0; i < entries.size(); ++i) entries[i] = static_cast<float>(matrix[i / 3][i % 3]);
@@ -48,8 +49,9 @@ std::optional<std::array<float, 9>> to_srgb(const Colour& colour) {
 Format Ssimulacra2::form(const Offer& offer) const {
   Format format = offer.common;
   const Colour& own = offer.reference.colour;
-  const bool still = own.is_rgb() || own.profile != nullptr || own.transfer == Colour::Transfer::kSrgb ||
-                     (offer.has_alpha && own.full_range);
+  // A Y'CbCr still has BT.1886's curve where it meets a video, and is then a frame of one.
+  const bool still = offer.is_still && (own.is_rgb() || own.profile != nullptr || offer.has_alpha ||
+                                        own.transfer != Colour::Transfer::kSdr);
   if (!still || format.colour.is_hdr() || (matrix_ && !own.is_rgb())) return format;
   format.chroma = Chroma::k444;
   format.colour = {.matrix = Colour::Matrix::kRgb,
@@ -60,6 +62,7 @@ Format Ssimulacra2::form(const Offer& offer) const {
       offer.distorted.colour.primaries != own.primaries || !is_known(own.primaries)) {
     format.colour.primaries = Colour::Primaries::kBt2020;
   }
+  if (format.colour.primaries != Colour::Primaries::kBt709) format.colour.transfer = Colour::Transfer::kSrgb;
   // What is worked out from light or from alpha lies between the codes.
   if (offer.has_alpha || changes_light(offer.reference, format) || changes_light(offer.distorted, format))
     format.depth = 16;

@@ -33,7 +33,7 @@ class Ssimulacra2 final : public Kernel {
   struct Decoding {
     // RGB and full-range grey have sRGB's curve. The rest is video, with a power of 2.4.
     bool still;
-    // For RGB of other primaries: by rows, from its light to sRGB's, which may then be negative.
+    // For a still of other primaries: by rows, from its light to sRGB's, which may then be negative.
     std::optional<std::array<float, 9>> to_srgb;
     float black;
     float neutral;  // Of chroma.

@@ -110,6 +110,7 @@ void read_tiff(std::string_view file, StillTags& tags, const Input& input) {
   if (values.contains(kTileWidth)) refuse("a TIFF of tiles");
   tags.black_is_zero = values[kBlackAndWhite] == 0;
   tags.orientation = exif_orientation(file);
+  tags.lacks_alpha = values.contains(kExtraSamples) && values[kExtraSamples] == 0;
   tags.premultiplied = values[kExtraSamples] == kAssociatedAlpha;
 }
 
@@ -125,6 +126,7 @@ StillTags::StillTags(std::string_view file, const Input& input) {
 void StillTags::apply(Still& still, std::string_view profile, Input& input) const {
   still.orientation = orientation;
   still.premultiplied = premultiplied;
+  if (lacks_alpha) still.alpha.reset();
   if (black_is_zero) still.colour().full_range = true;
   if (code_points) {
     const auto [primaries, transfer, matrix, full_range] = *code_points;

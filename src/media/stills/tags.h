@@ -16,7 +16,8 @@ struct StillTags {
   void apply(Still& still, std::string_view profile, Input& input) const;
 
   Orientation orientation;
-  // These two are TIFF's.
+  // These three are TIFF's.
+  bool lacks_alpha = false;  // Whether a further channel is something else, such as a saved selection.
   bool premultiplied = false;
   bool black_is_zero = false;
   // These are PNG's.
