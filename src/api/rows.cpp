@@ -34,7 +34,7 @@ void Rows::give(const score::Result& rows) {
       if (!listed_) listed_.emplace(names_);
       sink_({.size = sizeof(isobit_row),
              .video = static_cast<uint32_t>(video),
-             .path = rows.path.c_str(),
+             .path = (rows.stills.empty() ? rows.path : rows.stills[i].path).c_str(),
              .frame = rows.frames[i],
              .seconds = rows.seconds.empty() ? kNone : rows.seconds[i],
              .series = listed_->view(),

@@ -106,7 +106,7 @@ ColourReading plain_reading(const ColourSide& a, const ColourSide& b) {
   const Colour theirs = reading.distorted.applied_to(b.format.colour);
   const Colour ours = reading.reference.applied_to(a.format.colour);
   if (is_plain_rgb(ours) && ours.profile == nullptr && theirs.transfer == Transfer::kSrgb &&
-      theirs.profile == nullptr)
+      theirs.profile == nullptr && theirs.primaries == ours.primaries)
     reading.distorted.transfer = Transfer::kSdr;
   // An untagged SDR reference stays BT.709, so that its encodes' tags do not change how metrics read it.
   const std::optional<Matrix> matrix = hdr ? either.matrix : a.known.matrix;

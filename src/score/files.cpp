@@ -25,7 +25,9 @@ class Passes {
       : requested_(requested), options_(options), run_(options) {
     options_.decode = decode_wish(options);
     options_.alignments.resize(options.distorted.size());
-    if (options.rows)
+    // No row of a sequence is final until its last still has shown the first one's size.
+    if (are_sequences(options)) options_.rows = nullptr;
+    if (options_.rows)
       options_.rows = [this, give = options.rows](const Result& rows) { give_new(rows, give); };
   }
   Passes(const Passes&) = delete;
@@ -52,7 +54,6 @@ class Passes {
     }
     return finish();
   } catch (const MixedSizes&) {
-    given_before_ = given_;
     options_.session = &run_.session();
     Report report = score_stills(requested_, options_);
     run_.conclude(report.run);

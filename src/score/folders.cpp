@@ -125,6 +125,7 @@ class Studio {
       notices_.insert(line);
     };
     each_.rows = nullptr;
+    each_.prepared = nullptr;
     each_.progress = [this](int64_t /*frames*/, int64_t /*expected*/) { require_open(); };
   }
   Studio(const Studio&) = delete;
@@ -242,7 +243,6 @@ Report score_stills(const metrics::Suite& requested, const FileOptions& options)
     std::erase_if(report.headline, [&](const std::string& name) {
       return std::ranges::count(result.scores.series, name, &metrics::Series::name) == 0;
     });
-    if (options.rows) options.rows(result);
   }
   if (report.headline.empty()) report.headline = {kBitsPerPixel};
   run.conclude(report.run);

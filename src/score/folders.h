@@ -12,7 +12,8 @@ struct MixedSizes : std::exception {};
 bool are_sequences(const FileOptions& options);
 
 // The inputs are folders, whose stills are paired by name, or sequences, which are paired in order. Each gets
-// a result with a frame for each pair, and with Result::stills. Throws as score_files() does.
+// a result with a frame for each pair, and with Result::stills. No rows are given. Throws as score_files()
+// does.
 Report score_stills(const metrics::Suite& requested, const FileOptions& options);
 
 }  // namespace isobit::score

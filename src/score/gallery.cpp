@@ -67,7 +67,7 @@ void Gallery::add(int64_t number, const Report& report, Result one) {
   }
   const Format& size = report.reference.format;
   const int64_t bytes = one.stream.file_bytes;
-  one.scores.series.push_back({kBitsPerPixel, {8 * static_cast<double>(bytes) / size.width / size.height}});
+  one.scores.series.push_back({kBitsPerPixel, {8 * static_cast<double>(bytes) / (size.width * size.height)}});
   mention(conversions_, one.conversions, one.path);
   mention(notes_, std::exchange(one.scores.totals.notes, {}), one.path);
   for (size_t topic = 0; topic < kTopics; ++topic)

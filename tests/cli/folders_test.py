@@ -55,6 +55,8 @@ class Folders(StillTest):
         rows = list(csv.DictReader(io.StringIO(self.read("out.csv").decode())))
         self.assertEqual((len(rows), rows[2]["path"]), (3, "dis/b.jpg"))
         self.assertGreater(float(rows[2]["bits_per_pixel"]), 0)
+        streamed = self.isobit("score", "ref", "dis", "--metric", "psnr", "--csv", "-").stdout
+        self.assertEqual(streamed, self.read("out.csv"))
         self.assertEqual(self.read("out.html").count(b'"whole":["'), 3)
 
     def test_a_gate_fails_for_one_missing_still(self):
@@ -105,3 +107,7 @@ class Folders(StillTest):
             [still["reference"] for still in result["stills"]], [f"r{i}.png" for i in range(9, 13)]
         )
         self.assert_scored_alone(result)
+        streamed = self.isobit("score", "r%d.png", "d%d.png", *FEATURES, "--csv", "-").stdout.decode()
+        rows = list(csv.DictReader(io.StringIO(streamed)))
+        for name, values in result["per_frame"].items():
+            self.assertEqual([float(row[name]) for row in rows], values)

@@ -115,17 +115,22 @@ class Light(StillTest):
                 self.assert_equal_pictures("a.png", self.write("b.png", png(photo(), **chunks)))
 
     def test_a_profile_counts_in_jpeg_avif_and_heic(self):
-        adobe = files.profile(files.ADOBE, files.tabulated(563))
-        self.write("wide.png", png(photo(), iCCP=files.iccp(adobe)))
         plain = self.read(self.ffmpeg("-i a.png -q 1 -qmin 1 -pix_fmt yuvj444p", "a.jpg"))
-        for name in [
-            self.write("wide.jpg", files.with_segment(plain, 0xE2, b"ICC_PROFILE\0\1\1" + adobe)),
-            self.tool("avifenc -s 10 -l wide.png wide.avif"),
-            self.tool("heif-enc -q 100 -p chroma=444 wide.png -o wide.heic"),
-        ]:
-            with self.subTest(name):
-                self.assert_close_pictures("wide.png", name, 47, 85)
-                self.assert_other_pictures("a.png", name)
+        for wide in (
+            files.profile(files.ADOBE, files.tabulated(563)),
+            files.profile(files.P3, files.SRGB_CURVE),
+        ):
+            self.write("wide.png", png(photo(), iCCP=files.iccp(wide)))
+            for name in [
+                self.write("wide.jpg", files.with_segment(plain, 0xE2, b"ICC_PROFILE\0\1\1" + wide)),
+                self.tool("avifenc -s 10 -l wide.png wide.avif"),
+                self.tool("heif-enc -q 100 -p chroma=444 wide.png -o wide.heic"),
+            ]:
+                with self.subTest(name):
+                    self.assert_close_pictures("wide.png", name, 47, 85)
+                    self.assert_other_pictures("a.png", name)
+        self.write("p3.png", png(recoded(photo(), files.srgb_signal, files.TO_P3), 16, iCCP=files.iccp(wide)))
+        self.assert_close_pictures("p3.png", "a.jpg", 47, 85)
 
     def test_other_profiles_are_refused_by_name(self):
         for data, words in [

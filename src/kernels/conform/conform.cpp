@@ -16,8 +16,10 @@ bool is_ictcp(const Format& format) {
 // only a matrix lies between RGB and Y'CbCr.
 Colour with_curve(const Colour& own, const Colour& other) {
   Colour colour = own;
-  const bool both_plain = other.transfer == Colour::Transfer::kSdr && other.profile == nullptr;
-  if (own.transfer == Colour::Transfer::kSdr && (own.is_rgb() || (both_plain && other.is_rgb())))
+  const bool meets_plain_rgb =
+      other.is_rgb() && other.profile == nullptr &&
+      (other.transfer == Colour::Transfer::kSdr || other.transfer == Colour::Transfer::kSrgb);
+  if (own.transfer == Colour::Transfer::kSdr && (own.is_rgb() || meets_plain_rgb))
     colour.transfer = Colour::Transfer::kSrgb;
   return colour;
 }
