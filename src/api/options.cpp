@@ -59,6 +59,21 @@ void set_scale(Options& options, const Value& value) {
   std::tie(options.files.conform.width, options.files.conform.height) = value.size();
 }
 
+media::Window rectangle(const Value& value) {
+  media::Window window;
+  std::string_view rest = value.text;
+  bool is_valid = true;
+  for (const auto& [number, ending] :
+       {std::pair(&window.width, 'x'), {&window.height, '+'}, {&window.left, '+'}, {&window.top, '\0'}}) {
+    const std::string_view digits = rest.substr(0, rest.find(ending));
+    is_valid = is_valid && parse_number(digits, *number) && *number >= 0 && *number <= kMaxDimension;
+    rest.remove_prefix(std::min(digits.size() + 1, rest.size()));
+  }
+  if (!is_valid || window.width == 0 || window.height == 0)
+    value.refuse("WIDTHxHEIGHT+LEFT+TOP, such as 1920x800+0+140");
+  return window;
+}
+
 enum Scope : uint8_t { kAny, kFiles };
 
 struct Row {
@@ -144,8 +159,22 @@ constexpr auto kRows = std::to_array<Row>({
     {"subsample", kValue, "N", kAny, "Score one frame in N",
      [](Options& o, const Value& v) { o.files.subsample = v.integer(1, kMaxFrameCount); }, "1"},
     {"scale", kValue, "TEXT", kFiles, "WIDTHxHEIGHT scales both videos to that size", set_scale, ""},
-    {"crop", kFlag, "", kFiles, "Where aspect ratios differ, score the middle that both have",
+    {"crop", kFlag, "", kFiles,
+     "Find the part that both pictures have, however much one was cut or padded, and score that",
      [](Options& o, const Value& v) { o.crop = v.flag(); }, "off"},
+    {"reference-crop", kValue, "TEXT", kFiles, "WIDTHxHEIGHT+LEFT+TOP scores that rectangle of the reference",
+     [](Options& o, const Value& v) { o.files.conform.reference_window = rectangle(v); }, ""},
+    {"distorted-crop", kValue, "TEXT", kFiles, "The same for every encode",
+     [](Options& o, const Value& v) { o.files.conform.distorted_window = rectangle(v); }, ""},
+    {"fields", kValue, "auto|keep|frame|field|film", kFiles,
+     "Keep the reference's fields, deinterlace it at its frame or field rate, or undo its pulldown. By "
+     "default, as the pictures show",
+     [](Options& o, const Value& v) {
+       using enum media::FieldFilter::Mode;
+       o.files.conform.fields =
+           v.choice<std::optional<media::FieldFilter::Mode>>({std::nullopt, kKeep, kFrame, kField, kFilm});
+     },
+     "auto"},
     {"stretch", kFlag, "", kAny, "Where aspect ratios differ, stretch the encode",
      [](Options& o, const Value& v) { o.stretch = v.flag(); }, "off"},
     {"strict", kFlag, "", kAny, "Refuse every conversion",
@@ -208,6 +237,9 @@ Options Options::from(const isobit_options* options) {
   if (copy.crop && copy.stretch) throw UsageError("give --crop or --stretch, not both");
   if (conform.strict && (copy.crop || copy.stretch || conform.width > 0))
     throw UsageError("--strict refuses every conversion, so it cannot go with --crop, --stretch or --scale");
+  if (conform.strict && (conform.reference_window || conform.distorted_window))
+    throw UsageError(
+        "--strict refuses every conversion, so it cannot go with --reference-crop or --distorted-crop");
   conform.reshape = copy.crop ? kCrop : copy.stretch ? kStretch : kRefuse;
   return copy;
 }

@@ -26,6 +26,8 @@ struct Format {
   Colour colour{};
 
   int planes() const { return chroma == Chroma::k400 ? 1 : 3; }
+  // The plane that shows the most: luma, or green.
+  int detailed_plane() const { return colour.is_rgb() && planes() > 1 ? 1 : 0; }
   int sample_bytes() const { return depth > 8 ? 2 : 1; }
   int max_sample() const { return (1 << depth) - 1; }
   int shift_x(int plane) const { return plane > 0 && chroma != Chroma::k444 ? 1 : 0; }

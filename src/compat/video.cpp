@@ -59,7 +59,8 @@ std::optional<Frame> Video::next() {
   reading_.get();
   std::optional<media::TimedFrame> timed = std::exchange(ahead_, std::nullopt);
   if (!timed) return std::nullopt;
-  if (timed->interlaced) throw InputError("{}: vmaf does not read interlaced Y4M; isobit score does", path_);
+  if (timed->frame.picture.fields != Fields::kProgressive)
+    throw InputError("{}: vmaf does not read interlaced Y4M; isobit score does", path_);
   reading_ = reader_.submit([this] { ahead_ = source_->read(pool_); });
   timed->frame.picture.format.colour = {};
   return std::move(timed->frame);

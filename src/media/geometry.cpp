@@ -103,6 +103,14 @@ Format Orientation::turn(Format format) const {
   return format;
 }
 
+TaggedCrop Orientation::turn(TaggedCrop tag) const {
+  Window& in = tag.window;
+  if (transpose) tag = {tag.height, tag.width, {in.top, in.left, in.height, in.width}};
+  if (flip_x) in.left = tag.width - in.left - in.width;
+  if (flip_y) in.top = tag.height - in.top - in.height;
+  return tag;
+}
+
 void Orientation::turn(const Picture& picture, int planes, const Frame& target) const {
   const auto turn_one = picture.format.depth > 8 ? turn_plane<uint16_t> : turn_plane<uint8_t>;
   for (int plane = 0; plane < planes; ++plane) turn_one(picture.planes[plane], *this, target, plane);

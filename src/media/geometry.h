@@ -23,6 +23,15 @@ struct Window {
   friend bool operator==(const Window&, const Window&) = default;
 };
 
+// The part of a stored picture that a tag shows.
+struct TaggedCrop {
+  int width = 0;
+  int height = 0;
+  Window window;
+
+  friend bool operator==(const TaggedCrop&, const TaggedCrop&) = default;
+};
+
 // A view of a window that lies within the frame. Subsampled chroma starts at the sample that covers the
 // corner.
 Frame crop(Frame frame, const Window& window);
@@ -45,6 +54,7 @@ struct Orientation {
   std::string describe() const;
   // 4:2:2 on its side becomes 4:4:4, with each chroma sample repeated.
   Format turn(Format format) const;
+  TaggedCrop turn(TaggedCrop tag) const;
   // Fills the first `planes` planes of a pooled frame of the turned format.
   void turn(const Picture& picture, int planes, const Frame& target) const;
 };

@@ -11,6 +11,7 @@
 #include "media/containers/sequence.h"
 #include "media/containers/uncompressed.h"
 #include "media/decoding/compressed.h"
+#include "media/fields.h"
 #include "media/stills/still_source.h"
 
 namespace isobit::media {
@@ -65,19 +66,7 @@ bool is_raw(Input& input, const std::string& extension, const RawFormat& raw) {
   return !ffmpeg_recognises(input);
 }
 
-}  // namespace
-
-std::string extension_of(const std::string& path) {
-  std::string extension = std::filesystem::path(path).extension();
-  for (size_t i = 1; i < extension.size(); ++i) {
-    const auto c = static_cast<unsigned char>(extension[i]);
-    if (std::isalnum(c) == 0) return "";
-    extension[i] = static_cast<char>(std::tolower(c));
-  }
-  return extension;
-}
-
-std::unique_ptr<Source> open_source(const Location& location, const OpenOptions& options) {
+std::unique_ptr<Source> open_stored(const Location& location, const OpenOptions& options) {
   const std::string path = location.segments ? "" : location.name;
   if (std::unique_ptr<Source> sequence = open_sequence(path, options)) return sequence;
   auto input = std::make_unique<Input>(location, options.stop, options.allow_damage);
@@ -97,6 +86,22 @@ std::unique_ptr<Source> open_source(const Location& location, const OpenOptions&
   }
   refuse_words_read_as_bytes(*input, options.raw);
   return open_raw(std::move(input), options);
+}
+
+}  // namespace
+
+std::string extension_of(const std::string& path) {
+  std::string extension = std::filesystem::path(path).extension();
+  for (size_t i = 1; i < extension.size(); ++i) {
+    const auto c = static_cast<unsigned char>(extension[i]);
+    if (std::isalnum(c) == 0) return "";
+    extension[i] = static_cast<char>(std::tolower(c));
+  }
+  return extension;
+}
+
+std::unique_ptr<Source> open_source(const Location& location, const OpenOptions& options) {
+  return filter_fields(open_stored(location, options), options);
 }
 
 }  // namespace isobit::media

@@ -12,6 +12,8 @@
 #include "base/frame.h"
 #include "base/thread_pool.h"
 #include "media/damage.h"
+#include "media/field_filter.h"
+#include "media/geometry.h"
 #include "media/location.h"
 #include "media/timecode.h"
 
@@ -61,6 +63,7 @@ struct OpenOptions {
   int sharers = 1;
   // A stop request acts as Source::cancel(), and also makes an open that waits on a pipe throw.
   std::stop_token stop{};
+  FieldFilter fields{};
 };
 
 // As of the first frame.
@@ -81,6 +84,8 @@ struct StreamInfo {
   bool still = false;            // Whether it is one or more still pictures.
   bool has_alpha = false;        // Only stills keep theirs.
   std::optional<Timecode> timecode{};
+  Fields fields = Fields::kProgressive;  // As flagged.
+  std::optional<TaggedCrop> crop{};
 
   bool can_reopen() const { return file_bytes > 0; }
 };
@@ -91,8 +96,7 @@ struct TimedFrame {
   std::shared_ptr<const engine::DeviceFrame> on_device{};
   std::optional<double> seconds{};  // On the input's own clock, which need not start at 0.
   double sample_aspect = 0;
-  int64_t bytes = 0;  // Its share of the stored video.
-  bool interlaced = false;
+  int64_t bytes = 0;         // Its share of the stored video.
   bool translucent = false;  // Its alpha, which is dropped, is not opaque everywhere.
   std::string fallback{};    // Why a slower decoder starts at this frame, as a line for the report.
 };

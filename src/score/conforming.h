@@ -3,13 +3,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/colour_tags.h"
 #include "engine/job.h"
-#include "media/geometry.h"
-#include "media/source.h"
+#include "score/framing.h"
+#include "score/overlap.h"
 #include "score/pairing.h"
 
 namespace isobit::score {
@@ -26,21 +27,10 @@ struct ConformOptions {
   // What the user says of the inputs' colour.
   ColourTags reference_tags{};
   ColourTags distorted_tags{};
-};
-
-// The part of a video that is scored, and the colour that it is taken to have.
-struct Framing {
-  int width = 0;  // Of the first frame.
-  int height = 0;
-  media::Window window;
-  ColourTags colour{};  // These overrule each frame's own.
-
-  // The same part of a frame of any size.
-  media::Window window_in(const Format& format) const;
-  Format labelled(Format format) const;
-  Frame apply(const Frame& frame) const;
-  engine::AnyFrame apply(const NumberedFrame& given) const;
-  friend bool operator==(const Framing&, const Framing&) = default;
+  // What the user says of the parts that show the same, and of the reference's fields.
+  std::optional<media::Window> reference_window{};
+  std::optional<media::Window> distorted_window{};
+  std::optional<media::FieldFilter::Mode> fields{};
 };
 
 struct Agreement {
@@ -50,14 +40,11 @@ struct Agreement {
   Format target;  // The common format at first, and then the form of the first series.
   Framing reference;
   Framing distorted;
+  media::FieldFilter fields{};  // What the reference's frames have passed through.
 };
 
-// Whether one video's picture is the other's scaled whole.
-bool same_shape(const media::StreamInfo& a, const media::StreamInfo& b);
-
-// Throws InputError, naming `path`.
-Agreement agree(const media::StreamInfo& reference, const media::StreamInfo& distorted,
-                const std::string& path, const ConformOptions& options);
+Agreement agree(const Format& reference, const Format& distorted, const Overlap& overlap,
+                const ConformOptions& options);
 
 // Follows one video to each form that it is scored in.
 class Fitting {

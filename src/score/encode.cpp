@@ -9,18 +9,20 @@
 
 #include "base/sha256.h"
 #include "score/colour_choice.h"
+#include "score/framing_choice.h"
 
 namespace isobit::score {
 namespace {
 
 // A large file's fingerprint is of samples only, so the time of its last change is added.
-std::string identity_of(Stream& stream, const std::string& fingerprint, const Framing& framing) {
+std::string identity_of(Stream& stream, const std::string& fingerprint,
+                        const std::optional<media::Window>& window) {
   std::error_code ignored;
-  const media::Window& window = framing.window;
-  return fmt::format("{} {} {} {} {};", fingerprint,
+  const media::StreamInfo& info = stream.info();
+  return fmt::format("{} {} {} {} {} {};", fingerprint,
                      std::filesystem::last_write_time(stream.path(), ignored).time_since_epoch().count(),
-                     stream.info().format.describe(), stream.info().pixel_format,
-                     media::describe_crop(stream.info().format, window));
+                     info.format.describe(), info.pixel_format, fmt::join(info.conversions, ","),
+                     window ? media::describe_crop(info.format, *window) : "");
 }
 
 void append(std::vector<std::string>& lines, const std::vector<std::string>& more) {
@@ -45,7 +47,6 @@ void Encode::fail(const std::string& error) {
 
 void Encode::prepare(Stream& reference, const metrics::Suite& suite, const KnownAlignment& known) {
   reference_ = &reference;
-  agreement_ = agree(reference.info(), stream_.info(), stream_.path(), options_.conform);
   if (options_.mergeable) joint_.fingerprint = stream_.fingerprint();
   choose_pairing(known);
   start_ = std::max<int64_t>(start_, -offset_);
@@ -54,6 +55,10 @@ void Encode::prepare(Stream& reference, const metrics::Suite& suite, const Known
   };
   Sampler sampler = followed_ != nullptr ? Sampler(reference, stream_, start_, partner)
                                          : Sampler(reference, stream_, options_.pairing, offset_);
+  auto [overlap, refusal] =
+      choose_framing(reference.info(), stream_.info(), stream_.path(), options_.conform, sampler);
+  agreement_ = agree(reference.info().format, stream_.info().format, overlap, options_.conform);
+  agreement_.fields = reference.fields();
   const std::vector<std::string> colour_steps =
       choose_colour(reference, stream_, options_.conform,
                     {suite.reads_chroma(), suite.compares_displayed_light()}, sampler, agreement_);
@@ -65,6 +70,13 @@ void Encode::prepare(Stream& reference, const metrics::Suite& suite, const Known
   fitting_.emplace(stream_.path(), stream_.info(), agreement_.distorted, suite_->forms(), options_.conform,
                    colour_steps);
   if (options_.asks_pictures() && !joint_.alignment) start_checking();
+  // A search alone gives no scores, and the pass after it looks again.
+  if (options_.search != Search::kOnly) refusal_ = std::move(refusal);
+  if (!witness_) require_framing();
+}
+
+void Encode::require_framing() const {
+  if (!refusal_.empty()) throw InputError("{}", refusal_);
 }
 
 void Encode::choose_pairing(const KnownAlignment& known) {
@@ -76,10 +88,11 @@ void Encode::choose_pairing(const KnownAlignment& known) {
     throw InputError("{}: the report that --alignment names is of other videos", stream_.path());
   if (known.alignment) return adopt(*known.alignment);
   if (options_.mergeable && has_files()) {
+    const ConformOptions& conform = options_.conform;
     outcome_.stored = StoredAlignment(fmt::format(
-        "{} {} {} {} {}", identity_of(*reference_, reference_->fingerprint(), agreement_.reference),
-        identity_of(stream_, joint_.fingerprint, agreement_.distorted), agreement_.target.describe(),
-        options_.allow_damage, options_.film_grain));
+        "{} {} {}x{} {} {} {}", identity_of(*reference_, reference_->fingerprint(), conform.reference_window),
+        identity_of(stream_, joint_.fingerprint, conform.distorted_window), conform.width, conform.height,
+        static_cast<int>(conform.reshape), options_.allow_damage, options_.film_grain));
     if (const std::optional<align::Alignment> stored = outcome_.stored.recall()) adopt(*stored);
   }
 }
@@ -200,6 +213,7 @@ std::optional<engine::AnyFrame> Encode::pair(const NumberedFrame& reference) {
   if (given->skipped) {
     throw InputError("{}: the frames' times are not those of the packets, so give --no-seek", stream_.path());
   }
+  if (witness_ && witness_->confirmed() >= 0) require_framing();
   engine::AnyFrame frame = fitting_->apply(*given);
   if (options_.mergeable && counts()) mark_seams(reference, *given);
   return frame;
@@ -339,6 +353,7 @@ void Encode::add_pairing_warnings() {
 }
 
 void Encode::describe(const Fitting& reference_fitting) {
+  require_framing();
   if ((options_.mergeable ? pairs_ == 0 : result_.frames.empty()) || !fitting_) {
     throw InputError("{}: it has {} frames in common with the reference, and none of them is to be scored",
                      stream_.path(), pairs_);

@@ -84,6 +84,7 @@ class Encode {
   void choose_pairing(const KnownAlignment& known);
   bool has_files() { return reference_->info().can_reopen() && stream_.info().can_reopen(); }
   void start_checking();
+  void require_framing() const;
   void adopt(const align::Alignment& alignment);
   void follow(const align::Map& map);
   int frames_in(double seconds);
@@ -103,6 +104,7 @@ class Encode {
   Pairer pairer_;
   std::optional<metrics::Suite> suite_;
   Agreement agreement_;
+  std::string refusal_;  // FramingChoice::refusal.
   std::optional<Fitting> fitting_;
   int offset_ = 0;
   int64_t start_ = 0;

@@ -125,7 +125,11 @@ std::vector<FramePair> fetch_pairs(const Report& report, const Result& result,
   media::OpenOptions options = report.reading;
   options.pool = &pool;
   const Agreement& agreement = result.agreement;
-  fill(reference, {report.reference_path, options, report.landmarks}, agreement.reference, agreement.target);
+  Reading of_reference{report.reference_path, options, report.landmarks};
+  of_reference.options.fields = agreement.fields;
+  // A filter of fields cannot jump.
+  if (!agreement.fields.is_idle()) of_reference.landmarks = {};
+  fill(reference, of_reference, agreement.reference, agreement.target);
   fill(distorted, {result.path, options, result.landmarks}, agreement.distorted, agreement.target);
 
   for (const int64_t frame : frames)

@@ -9,6 +9,7 @@
 #include <fmt/ranges.h>
 
 #include "base/error.h"
+#include "score/field_runs.h"
 #include "score/folders.h"
 #include "score/pass.h"
 #include "score/placing.h"
@@ -203,7 +204,7 @@ Report score_files(const metrics::Suite& requested, const FileOptions& options) 
     throw UsageError("only one input can be standard input");
   if (std::error_code ignored; std::filesystem::is_directory(options.reference, ignored))
     return score_stills(requested, options);
-  return Passes(requested, options).score();
+  return score_in_runs(options, [&](const FileOptions& alike) { return Passes(requested, alike).score(); });
 }
 
 }  // namespace isobit::score

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "score/decoders.h"
+#include "score/field_runs.h"
 #include "score/folders.h"
 #include "score/group.h"
 #include "score/placing.h"
@@ -158,13 +159,15 @@ Pass score_once(const metrics::Suite& requested, const FileOptions& options, Run
   open.sharers = std::max(static_cast<int>(options.distorted.size()), 1);
   if (options.watch) open_reference.chroma = true;
   Progress progress{options};
-  Stream reference(options.reference, open_reference);
-  reference.while_waiting(std::cref(progress));
+  Stream stored(options.reference, open_reference);
+  stored.while_waiting(std::cref(progress));
   std::deque<Encode> encodes;
   for (const media::Location& location : options.distorted)
     encodes.emplace_back(location, options, open).stream().while_waiting(std::cref(progress));
-  for (Encode& encode : encodes) reference.read_beside(encode.stream());
-  open_files(reference, encodes);
+  for (Encode& encode : encodes) stored.read_beside(encode.stream());
+  open_files(stored, encodes);
+  const std::unique_ptr<Stream> filtered = filter_reference(stored, encodes, options);
+  Stream& reference = filtered ? *filtered : stored;
 
   const metrics::Suite suite = choose_suite(requested, reference.info(), options.conform);
   for (size_t i = 0; i < encodes.size(); ++i) {

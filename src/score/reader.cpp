@@ -4,15 +4,54 @@
 #include <chrono>
 #include <utility>
 
-namespace isobit::score {
+#include "media/fields.h"
 
-Reader::Reader(const media::Location& location, const media::OpenOptions& options) {
+namespace isobit::score {
+namespace {
+
+// Another reader's pipe, as a source.
+class Relay final : public media::Source {
+ public:
+  Relay(Reader& reader, const std::stop_token& stop) : reader_(reader), info_(reader.info()) {
+    reader_.while_waiting([stop] {
+      if (stop.stop_requested()) throw Stopped();
+    });
+  }
+  Relay(const Relay&) = delete;
+  ~Relay() override { reader_.close(); }
+
+  const media::StreamInfo& info() const override { return info_; }
+  std::string fingerprint() const override { return ""; }
+  void read_chroma() override {}
+  std::optional<media::Sketch> sketch() override { return std::nullopt; }
+  int64_t skip(int64_t /*frames*/) override { return 0; }
+  bool seek(const media::Landmark& /*landmark*/) override { return false; }
+  const media::Damage& damage() const override { return reader_.damage(); }
+  // Its own reader only ever stops it by the token.
+  void cancel() override {}
+
+  std::optional<media::TimedFrame> read(FramePool& /*pool*/) override try {
+    return reader_.next();
+  } catch (const Stopped&) {
+    return std::nullopt;
+  }
+
+ private:
+  struct Stopped : std::exception {};
+
+  Reader& reader_;
+  media::StreamInfo info_;
+};
+
+}  // namespace
+
+Reader::Reader(const media::Location& location, const media::OpenOptions& options, Reader* upstream) {
   if (ThreadPool::Solo::is_on()) {
     attempt([&] { adopt(*(solo_source_ = media::open_source(location, options))); });
     return;
   }
-  thread_ = std::jthread([this, location, options](const std::stop_token& stop) {
-    attempt([&] { read_all(location, options, stop); });
+  thread_ = std::jthread([this, location, options, upstream](const std::stop_token& stop) {
+    attempt([&] { read_all(location, options, upstream, stop); });
     const std::lock_guard lock(mutex_);
     ended_ = true;
     changed_.notify_all();
@@ -35,10 +74,12 @@ void Reader::adopt(media::Source& source) {
   changed_.notify_all();
 }
 
-void Reader::read_all(const media::Location& location, media::OpenOptions options,
+void Reader::read_all(const media::Location& location, media::OpenOptions options, Reader* upstream,
                       const std::stop_token& stop) {
   options.stop = stop;
-  const std::unique_ptr<media::Source> source = media::open_source(location, options);
+  const std::unique_ptr<media::Source> source =
+      upstream != nullptr ? media::filter_fields(std::make_unique<Relay>(*upstream, stop), options)
+                          : media::open_source(location, options);
   adopt(*source);
   std::unique_lock lock(mutex_);
   // A pipe cannot wait, since its writer may have to get on before another input opens.

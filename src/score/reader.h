@@ -20,7 +20,8 @@ namespace isobit::score {
 class Reader {
  public:
   // Under a ThreadPool::Solo the input must be a file, and the caller's thread reads it.
-  Reader(const media::Location& location, const media::OpenOptions& options);
+  // A pipe that another reader has opened is read through that one, which must outlive this.
+  Reader(const media::Location& location, const media::OpenOptions& options, Reader* upstream = nullptr);
 
   // Called ten times a second while info() or next() waits. What it throws comes out of that call.
   void while_waiting(std::function<void()> tick) { tick_ = std::move(tick); }
@@ -54,7 +55,8 @@ class Reader {
   // What the step throws is the failure, and ends the input.
   void attempt(const std::function<void()>& step);
   void adopt(media::Source& source);
-  void read_all(const media::Location& location, media::OpenOptions options, const std::stop_token& stop);
+  void read_all(const media::Location& location, media::OpenOptions options, Reader* upstream,
+                const std::stop_token& stop);
   std::unique_lock<std::mutex> wait_until(const std::function<bool()>& ready);
 
   std::function<void()> tick_;

@@ -8,7 +8,7 @@
 #include <memory>
 #include <optional>
 
-#include "score/stream.h"
+#include "score/cursor.h"
 
 namespace isobit::score {
 
@@ -41,8 +41,6 @@ class Sampler {
   const SampledPair* at(size_t index);
 
  private:
-  class Cursor;
-
   bool find_next();
   std::optional<NumberedFrame> partner_of(const NumberedFrame& reference);
 

@@ -20,10 +20,23 @@ constexpr double kClockRounding = 0.0011;
 // So many frames are decoded sooner than a file's packets are read again.
 constexpr int64_t kFewFrames = 32;
 
+media::OpenOptions with_fields(media::OpenOptions options, const media::FieldFilter& fields) {
+  options.fields = fields;
+  return options;
+}
+
 }  // namespace
 
 Stream::Stream(media::Location location, const media::OpenOptions& options)
     : location_(std::move(location)), options_(options), reader_(location_, options) {}
+
+Stream::Stream(Stream& stored, const media::FieldFilter& fields)
+    : location_(stored.location_),
+      options_(with_fields(stored.options_, fields)),
+      others_(stored.others_),
+      reader_(location_, options_, stored.info().can_reopen() ? nullptr : &stored.reader_) {
+  while_waiting(stored.tick_);
+}
 
 std::optional<NumberedFrame> Stream::peek(int64_t number) {
   media::Source* source = reader_.idle_source();
@@ -120,7 +133,7 @@ std::optional<NumberedFrame> Stream::read_numbered() {
   bytes_ += timed->bytes;
   if (timed->on_device) ++count_on_device_;
   if (!timed->fallback.empty()) fallback_ = std::move(timed->fallback);
-  interlaced_ |= timed->interlaced;
+  interlaced_ |= timed->frame.picture.fields != Fields::kProgressive;
   translucent_ |= timed->translucent;
   const std::optional<double> seconds = tick(timed->seconds);
   if (count_ > 0 && count_ % kLandmarkSpacing == 0 && !mended_)

@@ -27,6 +27,10 @@ class Stream {
   };
 
   Stream(media::Location location, const media::OpenOptions& options);
+  // The same input through a filter of its fields. `stored` must outlive it, is unread, and is of no other
+  // use.
+  Stream(Stream& stored, const media::FieldFilter& fields);
+  const media::FieldFilter& fields() const { return options_.fields; }
 
   // To read the input again, open its location: its path may be only a label.
   const media::Location& location() const { return location_; }

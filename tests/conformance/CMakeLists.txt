@@ -30,6 +30,9 @@ isobit_shared_test(conformance.time python3 ${ISOBIT_SHARED}/tools/check
                    ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit ${ISOBIT_SHARED}/deliveries --fabric cpu,emulator --only time/*
                    --skip time/deinterlaced-encode --skip time/telecined-source --skip time/joined-segments)
 isobit_shared_test(faults.b-frames-in-avi ${ISOBIT_SHARED}/faults/b-frames-in-avi ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit)
+isobit_shared_test(conformance.geometry python3 ${ISOBIT_SHARED}/tools/check ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit
+                   ${ISOBIT_SHARED}/deliveries --only geometry/* --only time/deinterlaced-encode
+                   --only time/interlaced-both --only time/telecined-source --fabric cpu,emulator)
 
 isobit_shared_test(conformance.stills python3 ${ISOBIT_SHARED}/tools/check ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit
                    ${ISOBIT_SHARED}/deliveries --only stills/* --fabric cpu,emulator)

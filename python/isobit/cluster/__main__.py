@@ -15,7 +15,20 @@ from isobit.cluster._store import SUMMARY
 
 _PROGRESS_SECONDS = 10
 _LISTS = ("model", "metric")
-_VALUES = ("decode", "pair", "offset", "subsample", "scale", "width", "height", "pixel-format", "bit-depth")
+_VALUES = (
+    "decode",
+    "pair",
+    "offset",
+    "subsample",
+    "scale",
+    "reference-crop",
+    "distorted-crop",
+    "fields",
+    "width",
+    "height",
+    "pixel-format",
+    "bit-depth",
+)
 _FLAGS = ("crop", "stretch", "strict", "allow-damage", "no-film-grain", "no-seek")
 
 

@@ -41,4 +41,11 @@ void Sse::finish() {
   for (const Band& band : bands_) sums_[band.pair] += band.sum;
 }
 
+uint64_t squared_error(const PlanePair& pair, int depth) {
+  uint64_t sum = 0;
+  Sse call({&pair, 1}, depth, {&sum, 1});
+  run_simd(call);
+  return sum;
+}
+
 }  // namespace isobit::kernels

@@ -37,4 +37,7 @@ class Sse final : public Operation {
   size_t most_band_bytes_ = 0;  // Of one plane.
 };
 
+// Of one pair, with vectors on the calling thread.
+uint64_t squared_error(const PlanePair& pair, int depth);
+
 }  // namespace isobit::kernels

@@ -52,6 +52,23 @@ std::optional<double> UncompressedSource::seconds_of(int64_t frame) const {
   return info_.frame_rate > 0 ? std::optional(static_cast<double>(frame) / info_.frame_rate) : std::nullopt;
 }
 
+// Damage is left for the reading that counts.
+std::optional<TimedFrame> UncompressedSource::preview() {
+  if (index_ > 0 || !input_->seekable()) return std::nullopt;
+  const int64_t start = input_->position();
+  const bool chroma = std::exchange(chroma_, true);
+  std::optional<TimedFrame> first;
+  try {
+    FramePool pool(info_.format);
+    first = read_frame(pool);
+  } catch (const InputError&) {
+    first.reset();
+  }
+  chroma_ = chroma;
+  input_->seek(start);
+  return first;
+}
+
 std::optional<Sketch> UncompressedSource::sketch() {
   if (input_->allows_damage() || sketched_ >= info_.frames) return std::nullopt;
   return Sketch{seconds_of(sketched_++), frame_bytes_};
@@ -78,10 +95,9 @@ std::optional<TimedFrame> UncompressedSource::read_frame(FramePool& pool) {
   const int64_t end = input_->position() + frame_bytes_;
   if (end > input_->size().value_or(end)) fail_truncated(index_);
 
-  TimedFrame timed{.frame = spare_.take(pool, info_.format),
-                   .sample_aspect = info_.sample_aspect,
-                   .bytes = frame_bytes_,
-                   .interlaced = interlaced_};
+  TimedFrame timed{
+      .frame = spare_.take(pool, info_.format), .sample_aspect = info_.sample_aspect, .bytes = frame_bytes_};
+  timed.frame.picture.fields = info_.fields;
   timed.seconds = seconds_of(index_);
   if (layout_.is_planar()) {
     read_planar(timed.frame);

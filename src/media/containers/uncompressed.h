@@ -20,6 +20,7 @@ void refuse_words_read_as_bytes(Input& input, const RawFormat& raw);
 // Frames of one size whose planes follow each other without padding.
 class UncompressedSource : public InputSource {
  public:
+  std::optional<TimedFrame> preview() final;
   std::optional<Sketch> sketch() final;
   int64_t skip(int64_t frames) final;
   bool seek(const Landmark& landmark) final;
@@ -37,7 +38,6 @@ class UncompressedSource : public InputSource {
   // Throws DeadEnd.
   [[noreturn]] static void fail_truncated(int64_t frame);
 
-  bool interlaced_ = false;
   // From frame to frame of a file, or 0 if that varies. Unless damage is allowed, info_.frames is exact.
   int64_t stride_ = 0;
 

@@ -109,7 +109,8 @@ class Y4mSource final : public UncompressedSource {
       if (field[0] == 'H') height = parse_count(value);
       if (field[0] == 'F') info_.frame_rate = parse_ratio(value);
       if (field[0] == 'A') info_.sample_aspect = parse_ratio(value);
-      if (field == "It" || field == "Ib" || field == "Im") interlaced_ = true;
+      if (field == "It" || field == "Im") info_.fields = Fields::kTopFirst;
+      if (field == "Ib") info_.fields = Fields::kBottomFirst;
       if (field[0] == 'C') colour = value;
       if (field.starts_with("XYSCSS=")) old_colour = field.substr(field.find('=') + 1);
       if (field == "XCOLORRANGE=FULL" || field == "XCOLORRANGE=LIMITED")

@@ -64,6 +64,7 @@ class CompressedSource final : public InputSource {
     note_layout(layout_);
     if (const Window window = window_of(format); window != Window::whole(format)) {
       info_.conversions.push_back(describe_crop(format, window) + " by its tag");
+      info_.crop = {format.width, format.height, window};
       format.width = window.width;
       format.height = window.height;
     }
@@ -74,6 +75,8 @@ class CompressedSource final : public InputSource {
     }
     if (orientation_.moves()) info_.conversions.push_back(orientation_.describe() + " by its tag");
     info_.format = orientation_.turn(format);
+    if (info_.crop) info_.crop = orientation_.turn(*info_.crop);
+    info_.fields = fields_of(first);
     info_.sample_aspect = sample_aspect(first);
   }
 
@@ -141,8 +144,8 @@ class CompressedSource final : public InputSource {
     if (format.colour != info_.format.colour) chroma_ = true;
     TimedFrame timed{.seconds = decoding_.demuxer().seconds(*decoded.frame),
                      .sample_aspect = sample_aspect(*decoded.frame),
-                     .bytes = decoded.bytes,
-                     .interlaced = is_interlaced(*decoded.frame)};
+                     .bytes = decoded.bytes};
+    const Fields fields = fields_of(*decoded.frame);
     timed.translucent = decoded.translucent;
     if (decoded.on_device) {
       engine::DeviceFrame shown = crop(*decoded.on_device, window_of(format));
@@ -152,6 +155,7 @@ class CompressedSource final : public InputSource {
     } else {
       present(decoded, format, pool, timed);
     }
+    timed.frame.picture.fields = fields;
     return timed;
   }
 

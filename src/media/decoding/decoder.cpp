@@ -106,12 +106,17 @@ Owned<AVCodecContext> open_picture_codec(const Input& input, AVCodecID id) {
   return codec;
 }
 
-bool is_interlaced(const AVFrame& frame) {
+bool is_interlaced(const AVFrame& frame) { return fields_of(frame) != Fields::kProgressive; }
+
+Fields fields_of(const AVFrame& frame) {
 #ifdef AV_FRAME_FLAG_INTERLACED
-  return (frame.flags & AV_FRAME_FLAG_INTERLACED) != 0;
+  const bool interlaced = (frame.flags & AV_FRAME_FLAG_INTERLACED) != 0;
+  const bool top_first = (frame.flags & AV_FRAME_FLAG_TOP_FIELD_FIRST) != 0;
 #else
-  return frame.interlaced_frame != 0;
+  const bool interlaced = frame.interlaced_frame != 0;
+  const bool top_first = frame.top_field_first != 0;
 #endif
+  return !interlaced ? Fields::kProgressive : top_first ? Fields::kTopFirst : Fields::kBottomFirst;
 }
 
 bool is_concealed(const AVFrame& frame) {

@@ -27,6 +27,7 @@ Owned<AVCodecContext> open_codec(Input& input, const AVStream& stream, const Cod
 Owned<AVCodecContext> open_picture_codec(const Input& input, AVCodecID id);
 
 bool is_interlaced(const AVFrame& frame);
+Fields fields_of(const AVFrame& frame);
 bool is_concealed(const AVFrame& frame);
 // How many frames a decoder of H.264 holds back to reorder them. 0 for other codecs, which never guess it.
 int reorder_delay(const AVCodecContext& codec);

@@ -1,0 +1,211 @@
+#include "score/framing_choice.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <tuple>
+#include <vector>
+
+#include "base/error.h"
+#include "base/integer.h"
+
+namespace isobit::score {
+namespace {
+
+using media::Window;
+using Reshape = ConformOptions::Reshape;
+
+// In hundredths of a side: what an edge may lose unasked, how far a cut is looked for so that it can be
+// refused, and how far with --crop.
+constexpr int kSmallCut = 5;
+constexpr int kReach = 15;
+constexpr int kCropReach = 75;
+// Parts whose displayed shapes differ by more than this are not scaled to each other.
+constexpr double kMostStretch = 0.053;
+
+// FFmpeg gives each field of such a stream as a picture of half the height.
+void refuse_coded_fields(const media::StreamInfo& reference, const media::StreamInfo& distorted,
+                         const std::string& path) {
+  const auto is_halved = [](const media::StreamInfo& info, const media::StreamInfo& other) {
+    return info.codec == "hevc" && info.fields != Fields::kProgressive &&
+           Shape::of(info).stored_ratio() > 1.25 * Shape::of(other).stored_ratio();
+  };
+  if (!is_halved(reference, distorted) && !is_halved(distorted, reference)) return;
+  throw InputError(
+      "{}: {} is field-coded HEVC, with a picture for each field; join them with FFmpeg's weave filter", path,
+      is_halved(distorted, reference) ? "it" : "the reference");
+}
+
+Window stated_window(const std::optional<Window>& stated, const Format& format, const char* option,
+                     const std::string& path) {
+  if (!stated) return Window::whole(format);
+  if (stated->left + stated->width <= format.width && stated->top + stated->height <= format.height)
+    return *stated;
+  throw InputError("{}: {} {}x{}+{}+{} does not lie within the picture, which is {}x{}", path, option,
+                   stated->width, stated->height, stated->left, stated->top, format.width, format.height);
+}
+
+// The places in a tag's window, and in a picture that shows all `stored` samples as `length`, of one of the
+// window's edges. It moves inwards, by `way`, to where the two pictures' samples have a border in common.
+std::pair<int, int> common_edge(int edge, int way, int stored, int length) {
+  constexpr int kMostSteps = 8;
+  const int64_t scaled = int64_t{edge} * length;
+  const auto first = static_cast<int>(way > 0 ? ceil_div<int64_t>(scaled, stored) : scaled / stored);
+  std::pair<int, int> best;
+  std::pair<int64_t, bool> least = {INT64_MAX, true};
+  for (int step = 0; step < std::clamp(length / 16, 1, kMostSteps); ++step) {
+    const int64_t own = first + way * step;
+    const int64_t other = (2 * own * stored + length) / (2 * int64_t{length});
+    // Within an eighth of a sample, a border that keeps chroma in step prevails.
+    const std::pair error(8 * std::abs(own * stored - other * length) / length,
+                          (own | (other - edge)) % 2 != 0);
+    if (error < least) {
+      least = error;
+      best = {static_cast<int>(other), static_cast<int>(own)};
+    }
+  }
+  return best;
+}
+
+// The windows in the tagged video and in the other, if the other shows what the tag hides.
+std::optional<std::pair<Window, Window>> with_tag_ignored(const media::StreamInfo& tagged,
+                                                          const Format& other) {
+  if (!tagged.crop) return std::nullopt;
+  const Window& shown = tagged.crop->window;
+  const auto [left, other_left] = common_edge(shown.left, 1, tagged.crop->width, other.width);
+  const auto [right, other_right] =
+      common_edge(shown.left + shown.width, -1, tagged.crop->width, other.width);
+  const auto [top, other_top] = common_edge(shown.top, 1, tagged.crop->height, other.height);
+  const auto [bottom, other_bottom] =
+      common_edge(shown.top + shown.height, -1, tagged.crop->height, other.height);
+  if (right <= left || bottom <= top || other_right <= other_left || other_bottom <= other_top)
+    return std::nullopt;
+  return std::pair(Window{left - shown.left, top - shown.top, right - left, bottom - top},
+                   Window{other_left, other_top, other_right - other_left, other_bottom - other_top});
+}
+
+bool is_small_cut(const Window& window, const Format& format) {
+  const int across = std::max(window.left, format.width - window.left - window.width);
+  const int down = std::max(window.top, format.height - window.top - window.height);
+  return 100 * across <= kSmallCut * format.width && 100 * down <= kSmallCut * format.height;
+}
+
+class Framer {
+ public:
+  struct Finding {
+    Overlap overlap;
+    bool is_tag = false;
+  };
+
+  Framer(const media::StreamInfo& reference, const media::StreamInfo& distorted, bool crops)
+      : reference_(reference), distorted_(distorted), crops_(crops) {}
+
+  // The reading that the pictures bear out, if any. A few samples are tried, and then more. One is enough to
+  // confirm a rung that is plainly scaled.
+  std::optional<Finding> find(const Overlap& plain, Sampler& sampler) const {
+    const bool is_rung = same_shape(reference_, distorted_) && !has_near_size();
+    OverlapTrial::Pictures pictures;
+    size_t next = 0;
+    for (const size_t count : {size_t{1}, size_t{4}, Sampler::kMostSamples}) {
+      if (count == 1 && !is_rung) continue;
+      const size_t before = pictures.size();
+      for (const SampledPair* pair = nullptr; next < count && (pair = sampler.at(next)) != nullptr; ++next) {
+        const Picture& ours = pair->reference.frame.picture;
+        const Picture& theirs = pair->distorted.frame.picture;
+        if (Window::whole(ours.format) == Window::whole(reference_.format) &&
+            Window::whole(theirs.format) == Window::whole(distorted_.format))
+          pictures.emplace_back(ours, theirs);
+      }
+      if (pictures.size() == before) break;
+      const std::optional<Finding> found = judge(OverlapTrial(pictures), plain);
+      if (found && (count > 1 || found->overlap == plain)) return found;
+      // A rung that four samples leave in doubt is starved or out of step, and more would not help.
+      if (is_rung && count > 1) break;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  bool has_near_size() const {
+    const auto is_near = [](int a, int b) { return 100 * std::abs(a - b) <= 2 * kSmallCut * std::max(a, b); };
+    return is_near(reference_.format.width, distorted_.format.width) &&
+           is_near(reference_.format.height, distorted_.format.height);
+  }
+
+  // The readings come in order of their simplicity, and a later one must be clearly better.
+  std::optional<Finding> judge(const OverlapTrial& trial, const Overlap& plain) const {
+    Finding best{plain};
+    Misfit least = trial.misfit(plain);
+    const auto consider = [&](const Overlap& overlap, bool is_tag) {
+      const Shape shape = Shape::of(reference_, overlap.reference);
+      if (overlap == best.overlap || !shape.is_near(Shape::of(distorted_, overlap.distorted), kMostStretch))
+        return;
+      if (const Misfit found = trial.misfit(overlap); found.is_clearly_below(least)) {
+        best = {overlap, is_tag};
+        least = found;
+      }
+    };
+    if (const auto parts = with_tag_ignored(reference_, distorted_.format))
+      consider({parts->first, parts->second}, true);
+    if (const auto parts = with_tag_ignored(distorted_, reference_.format))
+      consider({parts->second, parts->first}, true);
+    if (crops_ || has_near_size()) consider(trial.best_unscaled(), false);
+    consider(trial.best_scaled(kReach), false);
+    if (crops_) consider(trial.best_scaled(kCropReach), false);
+    return least.matches() ? std::optional(best) : std::nullopt;
+  }
+
+  const media::StreamInfo& reference_;
+  const media::StreamInfo& distorted_;
+  bool crops_;
+};
+
+}  // namespace
+
+FramingChoice choose_framing(const media::StreamInfo& reference, const media::StreamInfo& distorted,
+                             const std::string& path, const ConformOptions& options, Sampler& sampler) {
+  refuse_coded_fields(reference, distorted, path);
+  Overlap plain{stated_window(options.reference_window, reference.format, "--reference-crop", path),
+                stated_window(options.distorted_window, distorted.format, "--distorted-crop", path)};
+  if (options.reshape == Reshape::kStretch) return {plain};
+  const Shape ours = Shape::of(reference, plain.reference);
+  const Shape theirs = Shape::of(distorted, plain.distorted);
+  const bool crops = options.reshape == Reshape::kCrop;
+  const bool is_alike = same_shape(ours, theirs);
+  if (crops && !is_alike) crop_to_middle(ours, theirs, plain.reference, plain.distorted);
+
+  const bool is_stated = options.reference_window || options.distorted_window;
+  const bool is_one_size = ours.width == theirs.width && ours.height == theirs.height;
+  const bool has_tag = reference.crop || distorted.crop;
+  const bool is_in_reach = crops || has_tag || ours.is_near(theirs, 0.01 * 2 * (kSmallCut + 1));
+  std::optional<Framer::Finding> found;
+  if (!is_stated && is_in_reach && (!is_one_size || reference.crop != distorted.crop))
+    found = Framer(reference, distorted, crops).find(plain, sampler);
+
+  if (found && found->overlap != plain) {
+    const Overlap& overlap = found->overlap;
+    const bool cuts_reference = overlap.reference != Window::whole(reference.format);
+    const std::string step = cuts_reference
+                                 ? "reference " + describe_crop(reference.format, overlap.reference)
+                                 : describe_crop(distorted.format, overlap.distorted);
+    if (options.strict) throw InputError("{}: --strict refuses a conversion: {}", path, step);
+    if (crops || found->is_tag ||
+        (is_small_cut(overlap.reference, reference.format) &&
+         is_small_cut(overlap.distorted, distorted.format)))
+      return {overlap};
+    throw InputError(
+        "{}: it matches only {}{}, which is more than {}% at an edge; give --crop to score the part "
+        "that "
+        "both have, whatever their aspect ratios",
+        path, cuts_reference ? "the " : "when ", step, kSmallCut);
+  }
+  if (crops || is_alike || (found && ours.is_near(theirs, kMostStretch))) return {plain};
+  std::string refusal = fmt::format(
+      "{}: its aspect ratio is not the reference's: {} against {}; give --crop to score the part that both "
+      "have, or --stretch",
+      path, theirs.describe(), ours.describe());
+  if (found || is_stated || !is_in_reach) throw InputError("{}", refusal);
+  return {plain, std::move(refusal)};
+}
+
+}  // namespace isobit::score

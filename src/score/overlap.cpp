@@ -1,0 +1,263 @@
+#include "score/overlap.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
+#include <optional>
+
+namespace isobit::score {
+namespace {
+
+enum Axis : uint8_t { kAcross, kDown };
+
+// A picture is cut into this many bands along an axis, and each is averaged into one line.
+constexpr int kBands = 8;
+// A band has at most about so many of its rows or columns read.
+constexpr int kMostLines = 64;
+// Means are in this fraction of an 8-bit level, and places in this fraction of a sample.
+constexpr int64_t kLevel = 16;
+constexpr int64_t kSample = 256;
+
+struct Span {
+  int start = 0;
+  int end = 0;
+
+  int length() const { return end - start; }
+  friend bool operator==(const Span&, const Span&) = default;
+};
+// Of the reference and of the encode.
+using Spans = std::array<Span, 2>;
+
+Axis other_than(Axis axis) { return axis == kAcross ? kDown : kAcross; }
+
+Spans spans_of(const Overlap& overlap, Axis axis) {
+  const auto span = [&](const media::Window& in) {
+    return axis == kAcross ? Span{in.left, in.left + in.width} : Span{in.top, in.top + in.height};
+  };
+  return {span(overlap.reference), span(overlap.distorted)};
+}
+
+Overlap with_spans(Overlap overlap, Axis axis, const Spans& spans) {
+  for (const auto& [in, span] : {std::pair(&overlap.reference, spans[0]), {&overlap.distorted, spans[1]}}) {
+    (axis == kAcross ? in->left : in->top) = span.start;
+    (axis == kAcross ? in->width : in->height) = span.length();
+  }
+  return overlap;
+}
+
+// The running total of a band's means along an axis, from 0 before its first sample.
+using Line = std::vector<int32_t>;
+
+template <class Sample>
+Line average_band(const Plane& plane, int depth, Axis axis, Span band) {
+  Line line((axis == kAcross ? plane.width : plane.height) + 1);
+  // The step is odd so that both fields count. Columns cost little, and are all read.
+  const int step = axis == kAcross ? band.length() / kMostLines | 1 : 1;
+  if (axis == kAcross) {
+    for (int y = band.start; y < band.end; y += step)
+      std::transform(line.begin() + 1, line.end(), plane.row<Sample>(y), line.begin() + 1, std::plus());
+  } else {
+    for (int y = 0; y < plane.height; ++y)
+      line[y + 1] = std::accumulate(plane.row<Sample>(y) + band.start, plane.row<Sample>(y) + band.end, 0);
+  }
+  const int64_t divisor = int64_t{(band.length() + step - 1) / step} << (depth - 8);
+  for (size_t i = 1; i < line.size(); ++i)
+    line[i] = line[i - 1] + static_cast<int32_t>(kLevel * line[i] / divisor);
+  return line;
+}
+
+// Both videos' lines along one axis, within an overlap's spans on the other.
+class Lines {
+ public:
+  Lines(const OverlapTrial::Pictures& pictures, const Overlap& overlap, Axis axis) {
+    const Spans spans = spans_of(overlap, other_than(axis));
+    const int bands = std::min({kBands, spans[0].length(), spans[1].length()});
+    for (const auto& pair : pictures) {
+      for (const int side : {0, 1}) {
+        const Picture& picture = side == 0 ? pair.first : pair.second;
+        const auto average = picture.format.depth > 8 ? average_band<uint16_t> : average_band<uint8_t>;
+        const auto edge = [&](int band) { return spans[side].start + spans[side].length() * band / bands; };
+        for (int band = 0; band < bands; ++band) {
+          lines_[side].push_back(average(picture.planes[picture.format.detailed_plane()],
+                                         picture.format.depth, axis, {edge(band), edge(band + 1)}));
+        }
+      }
+    }
+  }
+
+  // Both spans are cut into as many cells, which are at least twice `step` wide in the shorter. The steps
+  // from cell to cell are compared, so that brightness does not count.
+  Misfit misfit(const Spans& spans, int step = 1) const {
+    const int cells = std::max(std::min(spans[0].length(), spans[1].length()) / (2 * step), 1);
+    const std::vector<int32_t> reference = steps(0, spans[0], cells);
+    const std::vector<int32_t> distorted = steps(1, spans[1], cells);
+    // A step of an eighth of a level is rounding, and makes flat pictures count as unrelated.
+    const int64_t rounding = std::ssize(reference) * (kLevel / 8) * (kLevel / 8) + 1;
+    Misfit found{rounding, rounding};
+    for (size_t i = 0; i < reference.size(); ++i) {
+      const int64_t a = reference[i];
+      const int64_t b = distorted[i];
+      found.differing += (a - b) * (a - b);
+      found.detail += a * a + b * b;
+    }
+    return found;
+  }
+
+ private:
+  std::vector<int32_t> steps(int side, const Span& span, int cells) const {
+    std::vector<int64_t> edges(cells + 1);
+    for (int i = 0; i <= cells; ++i) edges[i] = kSample * span.start + kSample * span.length() * i / cells;
+    std::vector<int64_t> inverse_widths(cells);
+    for (int i = 0; i < cells; ++i) inverse_widths[i] = (int64_t{1} << 32) / (edges[i + 1] - edges[i]);
+    std::vector<int32_t> found;
+    found.reserve(lines_[side].size() * cells);
+    for (const Line& line : lines_[side]) {
+      const auto total_to = [&](int64_t edge) {
+        const int64_t part = edge % kSample;
+        return (kSample - part) * line[edge / kSample] + (part > 0 ? part * line[edge / kSample + 1] : 0);
+      };
+      int64_t total = total_to(edges[0]);
+      int32_t last = 0;
+      for (int i = 0; i < cells; ++i) {
+        const int64_t before = std::exchange(total, total_to(edges[i + 1]));
+        const auto mean = static_cast<int32_t>((total - before) * inverse_widths[i] >> 32);
+        if (i > 0) found.push_back(mean - last);
+        last = mean;
+      }
+    }
+    return found;
+  }
+
+  std::array<std::vector<Line>, 2> lines_;
+};
+
+// How many samples one of the pictures loses at its start and at its end.
+using Cut = std::array<int, 2>;
+
+// The cut of `whole[side]` that matches best, with neither end above `most`. With `total`, it has that sum.
+// A grid of coarse steps is tried first, and then the neighbours of the best at each finer step.
+Spans search(const Lines& lines, const Spans& whole, int side, int most, std::optional<int> total = {}) {
+  constexpr int kCoarseCells = 48;
+  const auto spans = [&](const Cut& cut) {
+    Spans found = whole;
+    found[side] = {cut[0], whole[side].end - cut[1]};
+    return found;
+  };
+  const int shortest = total ? whole[side].end - *total : whole[side].end / 4 + 1;
+  const int coarser = std::min(whole[0].end, whole[1].end);
+  Cut best = {0, total.value_or(0)};
+  int step = static_cast<int>(std::bit_floor<unsigned>(std::max(whole[side].end / (2 * kCoarseCells), 1)));
+  int64_t least = 0;
+  const auto rate = [&](const Cut& cut) {
+    return lines.misfit(spans(cut), std::max(step * coarser / whole[side].end, 1)).share();
+  };
+  const auto consider = [&](Cut cut) {
+    if (total) cut[1] = *total - cut[0];
+    if (std::min(cut[0], cut[1]) < 0 || std::max(cut[0], cut[1]) > most ||
+        spans(cut)[side].length() < shortest)
+      return;
+    if (const int64_t share = rate(cut); share < least) {
+      least = share;
+      best = cut;
+    }
+  };
+  least = rate(best);
+  for (int first = 0; first <= most; first += step) {
+    for (int last = 0; last <= (total ? 0 : most); last += step) consider({first, last});
+  }
+  for (; step > 0; step /= 2) {
+    least = rate(best);
+    for (Cut from = {-1, -1}; from != best;) {
+      from = best;
+      for (const int first : {-step, 0, step}) {
+        for (const int last : {-step, 0, step}) {
+          if ((first != 0 || last != 0) && (!total || last == 0)) consider({from[0] + first, from[1] + last});
+        }
+      }
+    }
+  }
+  return spans(best);
+}
+
+Spans place_unscaled(const Lines& lines, const Spans& whole) {
+  const int spare = std::abs(whole[0].end - whole[1].end);
+  return search(lines, whole, whole[0].end > whole[1].end ? 0 : 1, spare, spare);
+}
+
+Spans place_scaled(const Lines& lines, const Spans& whole, int reach) {
+  const Misfit uncut = lines.misfit(whole);
+  Spans best = whole;
+  int64_t least = uncut.share();
+  for (const int side : {0, 1}) {
+    const int length = whole[side].end;
+    const Spans found = search(lines, whole, side, length * reach / 100);
+    // Scalers disagree by up to a sample of the smaller picture about where its edges lie.
+    const int lost = length - found[side].length();
+    if (lost < 2 || lost * whole[1 - side].end <= length) continue;
+    if (const Misfit cut = lines.misfit(found); cut.is_clearly_below(uncut) && cut.share() < least) {
+      best = found;
+      least = cut.share();
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+// A step is below 2^12, and ten pictures have fewer than 2^21 of them, so the product fits.
+int64_t Misfit::share() const { return differing * kUnrelated / detail; }
+
+Overlap OverlapTrial::whole() const {
+  return {media::Window::whole(pictures_.front().first.format),
+          media::Window::whole(pictures_.front().second.format)};
+}
+
+Misfit OverlapTrial::misfit(const Overlap& overlap) const {
+  Misfit both;
+  for (const Axis axis : {kAcross, kDown}) {
+    const Misfit one = Lines(pictures_, overlap, axis).misfit(spans_of(overlap, axis));
+    both.differing += one.differing;
+    both.detail += one.detail;
+  }
+  return both;
+}
+
+// Lines across match only within half a band of the right place down, so each such place is tried.
+Overlap OverlapTrial::best_unscaled() const {
+  constexpr int kMostPlaces = 32;
+  const Spans across = spans_of(whole(), kAcross);
+  const Spans down = spans_of(whole(), kDown);
+  const int height = std::min(down[0].end, down[1].end);
+  const int spare = std::abs(down[0].end - down[1].end);
+  Overlap best;
+  int64_t least = INT64_MAX;
+  for (int top = 0; top <= spare; top += std::max({height / (2 * kBands), spare / kMostPlaces, 1})) {
+    Spans rows = {Span{0, height}, Span{0, height}};
+    rows[down[0].end > height ? 0 : 1] = {top, top + height};
+    const Overlap guess = with_spans(whole(), kDown, rows);
+    const Lines lines(pictures_, guess, kAcross);
+    const Spans columns = place_unscaled(lines, across);
+    if (const int64_t share = lines.misfit(columns).share(); share < least) {
+      least = share;
+      best = with_spans(guess, kAcross, columns);
+    }
+  }
+  best = with_spans(best, kDown, place_unscaled(Lines(pictures_, best, kDown), down));
+  return with_spans(best, kAcross, place_unscaled(Lines(pictures_, best, kAcross), across));
+}
+
+// A cut on one axis moves the bands of the other, so they take turns until neither changes.
+Overlap OverlapTrial::best_scaled(int reach) const {
+  constexpr int kMostTurns = 5;
+  Overlap best = whole();
+  for (int turn = 0; turn < kMostTurns; ++turn) {
+    const Axis axis = turn % 2 == 0 ? kDown : kAcross;
+    const Spans found = place_scaled(Lines(pictures_, best, axis), spans_of(whole(), axis), reach);
+    if (turn > 0 && found == spans_of(best, axis)) break;
+    best = with_spans(best, axis, found);
+  }
+  return best;
+}
+
+}  // namespace isobit::score

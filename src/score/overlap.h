@@ -1,0 +1,55 @@
+// Finds the part that two videos' pictures both show, where one has lost or gained edges. Everything here is
+// exact, in integers. docs/internals/framing.md explains how.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "base/picture.h"
+#include "media/geometry.h"
+
+namespace isobit::score {
+
+// Each window shows what the other does, at any scale.
+struct Overlap {
+  media::Window reference;
+  media::Window distorted;
+
+  friend bool operator==(const Overlap&, const Overlap&) = default;
+};
+
+// How much of two pictures' detail differs.
+struct Misfit {
+  // It is near 0 for pictures that match, and near this for unrelated or flat ones.
+  static constexpr int64_t kUnrelated = 1 << 16;
+
+  int64_t share() const;
+  bool matches() const { return 3 * share() < kUnrelated; }
+  bool is_clearly_below(const Misfit& other) const { return 4 * share() < 3 * other.share(); }
+
+  int64_t differing = 0;
+  int64_t detail = 0;
+};
+
+class OverlapTrial {
+ public:
+  // Pairs of the reference's and the encode's pictures, in two sizes. Their samples must outlive the trial.
+  using Pictures = std::vector<std::pair<Picture, Picture>>;
+
+  explicit OverlapTrial(Pictures pictures) : pictures_(std::move(pictures)) {}
+
+  Misfit misfit(const Overlap& overlap) const;
+  // The best place for the smaller picture in the larger, across and down, with nothing scaled.
+  Overlap best_unscaled() const;
+  // The best at any scale, where no edge loses more than this percentage of its side. Across and down, one of
+  // the pictures stays whole, and both do unless a cut is clearly better.
+  Overlap best_scaled(int reach) const;
+
+ private:
+  Overlap whole() const;
+
+  Pictures pictures_;
+};
+
+}  // namespace isobit::score
