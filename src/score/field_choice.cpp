@@ -33,7 +33,15 @@ bool shows_fields(const std::vector<Frame>& frames) {
 
 media::FieldFilter FieldChooser::choose(Stream& encode) {
   const std::optional<Mode> stated = options_.conform.fields;
-  const media::FieldFilter filter = stated ? media::FieldFilter{*stated} : choose_by_pictures(encode);
+  media::FieldFilter filter = stated ? media::FieldFilter{*stated} : choose_by_pictures(encode);
+  // A watcher, such as a package's survey, needs one pair for each stored frame.
+  if (options_.watch && filter.mode == Mode::kField) filter.mode = Mode::kFrame;
+  if (options_.watch && filter.mode == Mode::kFilm) {
+    throw InputError(
+        "{}: its source is telecined, and a package scores each frame of its source; undo the pulldown "
+        "first, as with FFmpeg's fieldmatch and decimate",
+        encode.path());
+  }
   if (options_.conform.strict && !filter.is_idle()) {
     throw InputError("{}: --strict refuses a conversion: reference {}", encode.path(),
                      media::describe(filter));
