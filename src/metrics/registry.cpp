@@ -25,6 +25,7 @@ namespace isobit::metrics {
   X(float_ssim_extractor)     \
   X(psnr_hvs_extractor)       \
   X(float_motion_extractor)   \
+  X(xpsnr_extractor)          \
   X(motion_extractor)         \
   X(float_psnr_extractor)     \
   X(psnr_extractor)

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/math.h"
+#include "metrics/extractor.h"
 #include "metrics/registry.h"
 #include "metrics/scores.h"
 
@@ -17,14 +18,29 @@ double ErrorSum::decibels() const {
   return error > 0 ? std::min(cap, 10 * ((log10(peak_squared) + log10(samples)) - log10(error))) : cap;
 }
 
+double RootSum::decibels_of(double error) const {
+  return error < 1 ? decibel_cap({.depth = depth})
+                   : 10 * math::log10(static_cast<double>(peak_energy) / error);
+}
+
+double RootSum::decibels() const {
+  const double mean = static_cast<double>(roots) / kOne / static_cast<double>(frames);
+  return decibels_of(mean * mean);
+}
+
 bool Totals::add(const Totals& other) {
   if (!std::ranges::equal(errors, other.errors, {}, &ErrorSum::name, &ErrorSum::name) ||
+      !std::ranges::equal(roots, other.roots, &RootSum::matches) ||
       !std::ranges::equal(incidences, other.incidences, {}, &Incidence::metric, &Incidence::metric)) {
     return false;
   }
   for (size_t i = 0; i < errors.size(); ++i) {
     errors[i].samples += other.errors[i].samples;
     errors[i].error += other.errors[i].error;
+  }
+  for (size_t i = 0; i < roots.size(); ++i) {
+    roots[i].frames += other.roots[i].frames;
+    roots[i].roots += other.roots[i].roots;
   }
   for (size_t i = 0; i < incidences.size(); ++i) {
     incidences[i].troubled += other.incidences[i].troubled;
@@ -49,6 +65,9 @@ std::vector<std::string> Totals::warnings() const {
 void Scores::conclude() {
   warnings = totals.warnings();
   aggregates.clear();
+  for (const RootSum& sum : totals.roots) {
+    if (sum.frames > 0) aggregates.emplace_back(sum.name, sum.decibels());
+  }
   for (const ErrorSum& sum : totals.errors) {
     if (sum.samples > 0 && sum.peak_squared > 0) aggregates.emplace_back(sum.name, sum.decibels());
   }

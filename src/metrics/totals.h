@@ -18,6 +18,23 @@ struct ErrorSum {
   std::vector<uint64_t> by_frame = {};  // A run gives these too. Its report does not keep them.
 };
 
+// Gives an aggregate PSNR from the mean of the roots of the frames' squared errors, as XPSNR does.
+struct RootSum {
+  static constexpr double kOne = 0x1p32;
+
+  // Of a frame's squared error. One below 1 counts as none.
+  double decibels_of(double error) const;
+  double decibels() const;
+  // Whether they are of one series and of planes of one size and depth.
+  bool matches(const RootSum& other) const { return name == other.name && peak_energy == other.peak_energy; }
+
+  std::string name;
+  uint64_t peak_energy = 0;  // A plane's samples times the square of their peak.
+  int depth = 0;
+  uint64_t frames = 0;
+  __uint128_t roots = 0;  // In units of 1 / kOne. A frame's may take 64 bits.
+};
+
 // Gives a warning, if any frame has the trouble.
 struct Incidence {
   std::string metric;
@@ -45,6 +62,7 @@ struct Totals {
   std::vector<Incidence> incidences;
   std::vector<ErrorSum> errors;
   std::vector<Viewing> viewings = {};
+  std::vector<RootSum> roots = {};
 };
 
 }  // namespace isobit::metrics

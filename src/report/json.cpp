@@ -153,6 +153,14 @@ void add_totals(const metrics::Totals& totals, Json& json) {
                               {"error_high", static_cast<uint64_t>(sum.error >> 64)},
                               {"error_low", static_cast<uint64_t>(sum.error)}});
   }
+  for (const metrics::RootSum& sum : totals.roots) {
+    json["roots"].push_back({{"name", sum.name},
+                             {"peak_energy", sum.peak_energy},
+                             {"depth", sum.depth},
+                             {"frames", sum.frames},
+                             {"roots_high", static_cast<uint64_t>(sum.roots >> 64)},
+                             {"roots_low", static_cast<uint64_t>(sum.roots)}});
+  }
 }
 
 // What merging needs of a result, beyond what any report has.

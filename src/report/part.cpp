@@ -141,6 +141,12 @@ metrics::Totals read_totals(const Member& added) {
     totals.errors.push_back({item["name"].text(), item["peak_squared"].whole(1, kMostCount),
                              item["samples"].whole(0, kAny), high << 64 | item["error_low"].whole(0, kAny)});
   }
+  for (const Member& item : added.has("roots") ? added["roots"].items() : std::vector<Member>()) {
+    const __uint128_t high = item["roots_high"].whole(0, kMostCount);
+    totals.roots.push_back({item["name"].text(), item["peak_energy"].whole(1, kAny),
+                            static_cast<int>(item["depth"].whole(8, 16)), item["frames"].whole(0, kMostCount),
+                            high << 64 | item["roots_low"].whole(0, kAny)});
+  }
   return totals;
 }
 

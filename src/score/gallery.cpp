@@ -95,6 +95,8 @@ void Gallery::add_scores(metrics::Scores scores) {
   const auto peak = &metrics::ErrorSum::peak_squared;
   if (!std::ranges::equal(all.totals.errors, scores.totals.errors, {}, peak, peak))
     all.totals.errors = scores.totals.errors = {};
+  if (!std::ranges::equal(all.totals.roots, scores.totals.roots, &metrics::RootSum::matches))
+    all.totals.roots = scores.totals.roots = {};
   if (!all.totals.add(scores.totals)) throw Error("{}: its stills were scored by different metrics", path());
 }
 

@@ -55,6 +55,7 @@ METRICS = {
     ],
     "ssimulacra2": ["matrix=601", "matrix=2020"],
     "vif": VIF,
+    "xpsnr": ["order=2"],
 }
 # These metrics refuse these formats.
 REFUSED = {("psnr_hvs", "444p16")}

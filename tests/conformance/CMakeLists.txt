@@ -17,6 +17,11 @@ if(TARGET isobit-sycl)
   set_property(TEST conformance.sycl APPEND PROPERTY ENVIRONMENT SYCL_CACHE_PERSISTENT=1)
 endif()
 
+set(xpsnr_check python3 ${ISOBIT_SHARED}/tools/check ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit ${ISOBIT_SHARED}/perceptual
+                --only xpsnr/*)
+isobit_shared_test(conformance.xpsnr ${xpsnr_check} --fabric reference,cpu)
+isobit_shared_test(conformance.xpsnr.emulator ${xpsnr_check} --fabric cpu,emulator ${small_clips} --skip *2174x1154*)
+
 # Files as people have them: other rates, sizes, depths and tags.
 isobit_shared_test(conformance.inputs python3 ${ISOBIT_SHARED}/tools/check
                    ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit ${ISOBIT_SHARED}/inputs)

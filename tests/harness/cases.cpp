@@ -16,6 +16,7 @@
 #include "kernels/ssim/ssim.h"
 #include "kernels/ssimulacra2/ssimulacra2.h"
 #include "kernels/vif/vif.h"
+#include "kernels/xpsnr/xpsnr.h"
 
 namespace isobit::harness {
 namespace {
@@ -109,6 +110,10 @@ std::vector<Case> all_cases() {
       {"float_motion/chroma", std::make_shared<kernels::FloatMotion>(3, true)},
       {"psnr", std::make_shared<kernels::Psnr>(true)},
       {"psnr/luma", std::make_shared<kernels::Psnr>(false)},
+      {"xpsnr", std::make_shared<kernels::Xpsnr>(1)},
+      {"xpsnr/second", std::make_shared<kernels::Xpsnr>(2)},
+      {"xpsnr/cells", std::make_shared<kernels::Xpsnr>(1, 0)},
+      {"xpsnr/second-cells", std::make_shared<kernels::Xpsnr>(2, 0)},
       {"ssim", std::make_shared<kernels::Ssim>(6, 1)},
       {"ssim/pyramid", std::make_shared<kernels::Ssim>(1, 2)},
       {"ssimulacra2", std::make_shared<kernels::Ssimulacra2>()},
