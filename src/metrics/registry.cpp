@@ -24,6 +24,8 @@ namespace isobit::metrics {
   X(speed_chroma_extractor)   \
   X(float_ssim_extractor)     \
   X(psnr_hvs_extractor)       \
+  X(float_ansnr_extractor)    \
+  X(float_moment_extractor)   \
   X(float_motion_extractor)   \
   X(xpsnr_extractor)          \
   X(motion_extractor)         \

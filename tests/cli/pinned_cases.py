@@ -37,6 +37,8 @@ METRICS = {
     "ciede": [],
     "cvvdp": ["display=standard_hdr_pq:fps=60", "display=standard_hdr_hlg:matrix=2020:ppd=20"],
     "float_adm": ADM,
+    "float_ansnr": [],
+    "float_moment": [],
     "float_motion": [BLEND, "motion_add_uv=true:motion_filter_size=3"],
     "float_ms_ssim": ["enable_lcs=true:enable_db=true:clip_db=true"],
     "float_psnr": [],

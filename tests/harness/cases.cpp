@@ -7,6 +7,8 @@
 #include "kernels/cvvdp/cvvdp.h"
 #include "kernels/fingerprint/fingerprint.h"
 #include "kernels/float_adm/float_adm.h"
+#include "kernels/float_ansnr/float_ansnr.h"
+#include "kernels/float_moment/float_moment.h"
 #include "kernels/float_motion/float_motion.h"
 #include "kernels/float_vif/float_vif.h"
 #include "kernels/motion/motion.h"
@@ -106,6 +108,8 @@ std::vector<Case> all_cases() {
       {"float_vif", std::make_shared<kernels::FloatVif>(1.2F)},
       {"float_adm", std::make_shared<kernels::FloatAdm>(100, kFloatWeights, false)},
       {"float_adm/additive", std::make_shared<kernels::FloatAdm>(1.2F, kOddFloatWeights, true)},
+      {"float_ansnr", std::make_shared<kernels::FloatAnsnr>()},
+      {"float_moment", std::make_shared<kernels::FloatMoment>()},
       {"float_motion", std::make_shared<kernels::FloatMotion>(5, false)},
       {"float_motion/chroma", std::make_shared<kernels::FloatMotion>(3, true)},
       {"psnr", std::make_shared<kernels::Psnr>(true)},

@@ -187,7 +187,7 @@ TEST_F(Models, RefuseBadFiles) {
   expect_refusal((folder / "absent.json").string(), "cannot open");
   expect_refusal(folder.path().string(), "cannot read");
   const std::vector<std::array<std::string, 3>> cases = {
-      {"feature_names", R"(["float_ansnr"])", "no metric has the feature"},
+      {"feature_names", R"(["float_nothing"])", "no metric has the feature"},
       {"feature_names", R"(["psnr_cb"])", "has no psnr_cb"},
       {"feature_opts_dicts", R"([{"min_sse": -1}])", "min_sse must be"},
       {"feature_opts_dicts", R"([{"heatmaps_path": "maps"}])", "may not set"},

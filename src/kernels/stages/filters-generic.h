@@ -29,6 +29,18 @@ ISOBIT_GENERIC auto correlate_pairs(const std::array<float, N>& taps, const At& 
   return sum + at(0) * taps[0];
 }
 
+// Splits values into wide terms, for sums that need more than a term's 30 bits.
+template <class F, size_t N>
+ISOBIT_GENERIC std::array<F, 2 * N> wide_terms(const std::array<F, N>& values) {
+  std::array<F, 2 * N> terms;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < N; ++i) {
+    terms[2 * i] = whole_part(values[i]);
+    terms[2 * i + 1] = (values[i] - terms[2 * i]) * kWideFraction;
+  }
+  return terms;
+}
+
 // The sum of taps[k] * at(k), from the lowest k to the highest.
 template <class At>
 ISOBIT_GENERIC auto correlate(FloatTaps taps, const At& at) {

@@ -163,6 +163,14 @@ constexpr float sample_step(int depth) { return 1.0F / static_cast<float>(1 << (
 inline float whole_part(float a) { return std::trunc(a); }
 inline wave::F32 whole_part(wave::F32 a) { return wave::F32(wave::I32(a)); }
 
+// A wide term is two terms: a value's whole part, and its fraction in these units.
+inline constexpr float kWideFraction = 0x1p28F;
+
+// The sum over a picture of the wide term with that index.
+inline double wide_sum(std::span<const uint64_t> sums, size_t index) {
+  return static_cast<double>(sums[2 * index]) + static_cast<double>(sums[2 * index + 1]) / kWideFraction;
+}
+
 // Marks a lambda in a "-generic.h" file, which must be compiled for the vectors that it may be given.
 #define ISOBIT_LAMBDA
 #include "kernels/stages/filters-generic.h"
