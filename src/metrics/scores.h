@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -37,6 +38,8 @@ using Files = std::vector<std::shared_ptr<PendingFile>>;
 struct Scores {
   // Makes the aggregates and the warnings from the totals and the series.
   void conclude();
+  // After conclude(): the score of all the frames of a series, if its metric does not take their mean.
+  std::optional<double> aggregate(const std::string& name) const;
 
   std::vector<Series> series;  // Those of the models, then the features, each in the order asked for.
   Aggregates aggregates;

@@ -62,6 +62,11 @@ std::vector<std::string> Totals::warnings() const {
   return lines;
 }
 
+std::optional<double> Scores::aggregate(const std::string& name) const {
+  const auto found = std::ranges::find(aggregates, name, &Aggregates::value_type::first);
+  return found != aggregates.end() ? std::optional(found->second) : std::nullopt;
+}
+
 void Scores::conclude() {
   warnings = totals.warnings();
   aggregates.clear();

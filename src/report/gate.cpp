@@ -64,7 +64,7 @@ std::optional<std::string> Threshold::shortfall(const score::Result& result) con
   if (series == nullptr) return fmt::format("{}: it has no series {} to check", result.path, series_);
   require_right_side();
   const metrics::Statistic statistic = statistic_.value_or(metrics::kStatistics.front());
-  const std::optional<double> aggregate = statistic_ ? std::nullopt : metrics::aggregate_of(*series);
+  const std::optional<double> aggregate = statistic_ ? std::nullopt : result.scores.aggregate(series_);
   const double value = aggregate.value_or(metrics::pool(series->values).*statistic.member);
   if (is_floor_ ? value >= limit_ : value <= limit_) return std::nullopt;
   return fmt::format("{}: {} is {}, {} {}", result.path,

@@ -24,7 +24,9 @@ double mean(const metrics::Series& series) {
          static_cast<double>(series.values.size());
 }
 
-double overall(const metrics::Series& series) { return metrics::aggregate_of(series).value_or(mean(series)); }
+double overall(const score::Result& result, const metrics::Series& series) {
+  return result.scores.aggregate(series.name).value_or(mean(series));
+}
 
 std::string figure(double value) { return fmt::format("{:.{}f}", value, std::abs(value) < 2 ? 6 : 4); }
 
@@ -56,12 +58,12 @@ Row describe(const score::Report& report, const score::Result& result) {
              describe_size(result),
              describe_rate(result),
              fmt::format("{}", result.frames.size()),
-             figure(overall(lead)),
+             figure(overall(result, lead)),
              figure(metrics::percentile(sorted, direction(lead.name) > 0 ? 1 : 99)),
              fmt::format("{}, {}", figure(lead.values[worst]), describe_frame(result, worst))};
   for (size_t i = 1; i < report.headline.size(); ++i) {
     const metrics::Series* series = find_series(result, report.headline[i]);
-    row.push_back(series != nullptr ? figure(overall(*series)) : "-");
+    row.push_back(series != nullptr ? figure(overall(result, *series)) : "-");
   }
   return row;
 }
@@ -112,7 +114,7 @@ std::vector<size_t> worst_frames(const metrics::Series& series, size_t count) {
 bool is_dominated(const score::Report& report, const score::Result& result) {
   const std::string& name = report.headline.front();
   const auto quality = [&](const score::Result& rung) {
-    return direction(name) * overall(*find_series(rung, name));
+    return direction(name) * overall(rung, *find_series(rung, name));
   };
   return std::ranges::any_of(report.results, [&](const score::Result& other) {
     if (!other.has_scores() || other.extent.bit_rate <= 0 || other.extent.bit_rate > result.extent.bit_rate)

@@ -110,6 +110,13 @@ class Xpsnr(PackageTest):
             self.assertEqual(sparse["per_frame"]["xpsnr_cb"], whole["per_frame"]["xpsnr_cb"][::3])
             self.assertEqual(self.run_json("score", pair[0], *pair, *XPSNR)["results"][1], whole)
 
+    def test_the_summary_and_a_gate_take_the_whole_clip_and_not_the_mean(self):
+        run = ["score", *self.pair(SMALL), *XPSNR]
+        done = self.isobit(*run, "--fail-under", "xpsnr_y=24.4")
+        self.assertEqual(done.returncode, 1)
+        self.assertIn(b" 24.3436 ", done.stdout)
+        self.assertEqual(self.isobit(*run, "--fail-under", "xpsnr_y.mean=24.4").returncode, 0)
+
     def test_a_package_records_it_and_verifies(self):
         source = self.source("source.y4m", range(16), "F50:1")
         encode = self.ffmpeg(f"-i {source} {H264} -g 8", "a.mp4")
