@@ -45,10 +45,9 @@ class FloatStatistics(ProgramTest):
     def values(self, reference, distorted):
         self.write("ref.y4m", reference)
         self.write("dis.y4m", distorted)
-        result = self.score(
-            "ref.y4m", "dis.y4m", "--fabric", "cpu", *(f"--metric={name}" for name in FEATURES)
-        )
-        return [result["results"][0]["per_frame"][name][0] for name in SERIES]
+        flags = [f"--metric={name}" for name in FEATURES]
+        done = self.isobit("score", "ref.y4m", "dis.y4m", *flags, "--fabric", "cpu", "--json", "-")
+        return [json.loads(done.stdout)["results"][0]["per_frame"][name][0] for name in SERIES]
 
     def test_score_and_vmaf_give_the_values_of_libvmaf(self):
         for clip, expected in KNOWN.items():
