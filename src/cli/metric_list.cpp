@@ -67,10 +67,16 @@ report::Row row_of(const Option& option) {
 std::string options_of(const Extractor& extractor) {
   if (extractor.options.empty()) return "";
   std::vector<report::Row> rows = {{"  option", "default", "range"}};
+  std::string lists;
   for (const Option& option : extractor.options) {
-    if (option.is_implemented()) rows.push_back(row_of(option));
+    if (!option.is_implemented()) continue;
+    rows.push_back(row_of(option));
+    if (rows.back().back().size() < kLineWidth) continue;
+    rows.back().back() = "listed below";
+    lists += wrapped(fmt::format("  {} is one of:", option.name),
+                     std::vector<std::string>(option.choices.begin(), option.choices.end()));
   }
-  return report::format_table(rows, "<<<");
+  return report::format_table(rows, "<<<") + lists;
 }
 
 }  // namespace

@@ -96,7 +96,7 @@ BenchResult bench(const metrics::Suite& requested, const BenchOptions& options) 
   score::Run run({.fabric = options.fabric, .threads = options.threads});
   ThreadPool& pool = run.threads();
   if (options.reference.empty()) requested.for_video(options.format).check("--size");
-  double frame_rate = 0;
+  double frame_rate = 25;  // Of synthetic frames.
   const Clip clip =
       options.reference.empty() ? paint_clip(options.format, pool) : read_clip(options, pool, frame_rate);
   const Format format = clip[0].at(0).picture.format;

@@ -141,6 +141,10 @@ class Cvvdp(ProgramTest):
         self.assertEqual(self.result(metric="cvvdp=ppd=30")["viewing"][0]["ppd"], 30)
         self.assertEqual(list(self.result(metric="cvvdp=ppd=30")["aggregate"]), ["cvvdp_ppd_30"])
 
+    def test_synthetic_frames_have_a_rate(self):
+        done = self.isobit("bench", *CVVDP, "--size", "64x48", "--seconds", "0.01", "--fabric", "cpu")
+        self.assertEqual(done.returncode, 0, done.stderr)
+
     def test_it_refuses_what_is_past_its_limits(self):
         for option in ("ppd=7", "ppd=201", "fps=0.5", "fps=241", "display=crt"):
             self.assert_refused(2, [option.partition("=")[0]], "score", *PAIR, "--metric", f"cvvdp={option}")

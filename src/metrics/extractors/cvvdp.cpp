@@ -28,9 +28,9 @@ constexpr auto kDisplayNames = [] {
 constexpr double kMostRate = 240;
 constexpr auto kOptions = std::to_array<Option>({
     {.name = "display", .tag = "", .type = Option::kChoice, .choices = kDisplayNames},
-    {"fps", "", Option::kReal, 0, 0, kMostRate},
+    {"fps", "", Option::kReal, 0, 1, kMostRate},
     kMatrixOption,
-    {"ppd", "ppd", Option::kReal, 0, 0, 200},
+    {"ppd", "ppd", Option::kReal, 0, 8, 200},
 });
 
 // The original's powers and roots are 0 at 0, and carry an epsilon that shows in the score.
@@ -178,13 +178,7 @@ std::vector<Binding> bind(std::span<const Instance> instances) {
   return bindings;
 }
 
-void validate(const OptionValues& options) {
-  chosen_matrix(options);
-  for (const auto& [name, least] : {std::pair("fps", 1), {"ppd", 8}}) {
-    if (options.is_given(name) && options.number(name) < least)
-      throw UsageError("{} must be at least {}, not {}", name, least, options.number(name));
-  }
-}
+void validate(const OptionValues& options) { chosen_matrix(options); }
 
 // The frame after a range's only one shows that the clip is no still.
 Margin margin(const OptionValues& options, int64_t /*first*/) {
