@@ -128,6 +128,7 @@ void record_activity(int bytes, int cell, int order) {
   // The rows are those from a cell above y.
   const auto add_cells = [&](U32 y, std::span<const Row> rows) {
     std::vector<Row> older;
+    older.reserve(static_cast<size_t>(order) * cell);
     for (int i = 0; i < order * cell; ++i)
       older.emplace_back(earlier[i / cell], strip, y + i % cell, bytes, cell, false);
     const bool by_words = bytes == 1 && cell == 1 && order == 1;
@@ -158,6 +159,7 @@ void record_activity(int bytes, int cell, int order) {
   };
   for_range(strip.top, select(strip.x < strip.width, strip.end, U32(0)), kActivityRows, [&](U32 y) {
     std::vector<Row> rows;
+    rows.reserve(kActivityRows + 2 * cell);
     for (int dy = -cell; dy < kActivityRows + cell; ++dy)
       rows.emplace_back(reference, strip, y + dy, bytes, cell, true);
     for (int dy = 0; dy < kActivityRows; dy += cell) add_cells(y + dy, std::span(rows).subspan(dy));
