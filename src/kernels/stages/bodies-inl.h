@@ -6,23 +6,23 @@
 #include "kernels/stages/vector_driver-inl.h"
 #include "kernels/stages/wave_driver.h"
 
-#define ISOBIT_OWN(name) HWY_CONCAT(name, ISOBIT_KERNEL)
+#define ISOBIT_OWN_STAGES HWY_CONCAT(stages_of_, ISOBIT_KERNEL)
 
 #if ISOBIT_HAS_VECTORS
 HWY_BEFORE_NAMESPACE();
 namespace isobit::kernels::HWY_NAMESPACE {
 
-namespace staged::ISOBIT_OWN(stages_of_) {
+namespace staged::ISOBIT_OWN_STAGES {
 #undef ISOBIT_LAMBDA
 #define ISOBIT_LAMBDA HWY_ATTR
 #include ISOBIT_STAGES
-}  // namespace staged::ISOBIT_OWN(stages_of_)
+}  // namespace staged::ISOBIT_OWN_STAGES
 
 void on_vectors(const ISOBIT_KERNEL& kernel, const Inputs& inputs, Sums sums, Scratch& scratch) {
   const size_t words = kernel.row_words(inputs.reference.format);
   for (size_t video = 0; video < sums.size() / words; ++video) {
     staged::VectorDriver driver(inputs, video, sums.subspan(video * words), scratch);
-    staged::ISOBIT_OWN(stages_of_)::run_stages(kernel, inputs.reference.format, driver);
+    staged::ISOBIT_OWN_STAGES::run_stages(kernel, inputs.reference.format, driver);
     driver.finish();
   }
 }
@@ -34,23 +34,23 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace isobit::kernels {
 
-namespace ISOBIT_OWN(stages_of_) {
+namespace ISOBIT_OWN_STAGES {
 #undef ISOBIT_LAMBDA
 #define ISOBIT_LAMBDA
 #include ISOBIT_STAGES
-}  // namespace )
+}  // namespace ISOBIT_OWN_STAGES
 
 void ISOBIT_KERNEL::reference(const Inputs& inputs, Sums sums) const {
   const size_t words = row_words(inputs.reference.format);
   for (size_t video = 0; video < sums.size() / words; ++video) {
     PlainDriver driver(inputs, video, sums.subspan(video * words));
-    ISOBIT_OWN(stages_of_)::run_stages(*this, inputs.reference.format, driver);
+    ISOBIT_OWN_STAGES::run_stages(*this, inputs.reference.format, driver);
   }
 }
 
 void ISOBIT_KERNEL::wave(Schedule& schedule) const {
   WaveDriver driver(*this, schedule);
-  ISOBIT_OWN(stages_of_)::run_stages(*this, schedule.format(), driver);
+  ISOBIT_OWN_STAGES::run_stages(*this, schedule.format(), driver);
 }
 
 }  // namespace isobit::kernels
