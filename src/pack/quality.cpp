@@ -188,6 +188,7 @@ RenditionScores score_renditions(const Folder& folder, std::span<const Rendition
     files.alignments.push_back({by_times ? std::optional(align::Alignment{}) : std::nullopt});
   }
   int64_t frames = 0;
+  files.conform.takes_tags = false;
   files.decode = score::Decode::kCpu;
   files.frame_bytes = kFrameBytes;
   files.watch = [&](const media::StreamInfo& info, const score::NumberedFrame& given) {

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "kernels/conform/conform.h"
 #include "kernels/light/colorimetry.h"
+#include "media/stills/alpha.h"
 #include "score/colour_trial.h"
 
 namespace isobit::score {
@@ -195,16 +196,23 @@ Readings readings_of(const ColourSide& a, const ColourSide& b) {
 class ColourChooser {
  public:
   ColourChooser(const ColourInput& reference, const ColourInput& distorted, const ColourNeeds& needs,
-                Sampler& sampler, const std::string& path)
+                Sampler& sampler, const std::string& path, bool takes_tags)
       : references_(sides_of(reference, true, !distorted.info.still)),
         encodes_(sides_of(distorted, false, !reference.info.still)),
         needs_(needs),
-        path_(path) {
+        path_(path),
+        takes_tags_(takes_tags) {
     samples_ = [&](size_t index) -> std::optional<std::pair<Frame, Frame>> {
       const SampledPair* pair = sampler.at(index);
       if (pair == nullptr) return std::nullopt;
-      return std::pair(reference.framing.apply(pair->reference.frame),
+      std::pair frames(reference.framing.apply(pair->reference.frame),
                        distorted.framing.apply(pair->distorted.frame));
+      // Encoders that keep alpha are free to change the pixels that it hides.
+      if (frames.first.picture.alpha.data != nullptr && frames.second.picture.alpha.data != nullptr) {
+        for (Frame* frame : {&frames.first, &frames.second})
+          *frame = media::seen_over(frame->picture, media::Backdrop::kMid, frame->picture.format.depth);
+      }
+      return frames;
     };
   }
 
@@ -212,6 +220,7 @@ class ColourChooser {
     const Readings readings = candidates();
     ColourReading chosen = readings[best_colours(readings, samples_)];
     require_one_curve(chosen);
+    refuse_untagged_hdr(chosen);
     if (!needs_.chroma || chosen.reference.heeds_siting) return chosen;
     const Readings sitings = sitings_of(chosen);
     return sitings[best_siting(sitings, samples_)];
@@ -222,6 +231,12 @@ class ColourChooser {
     return {references_.front().labelled(reading.reference), encodes_.front().labelled(reading.distorted)};
   }
 
+  // How the user can put a tag right.
+  std::string by_means_of(const char* options) const {
+    return takes_tags_ ? fmt::format("with {}", options)
+                       : "in the file itself, in a format that has colour tags";
+  }
+
   std::optional<std::string> refusal(const ColourReading& reading) const {
     const auto [ours, theirs] = formats(reading);
     if (ours.colour.is_hdr() != theirs.colour.is_hdr() && !needs_.displayed_light) {
@@ -230,18 +245,16 @@ class ColourChooser {
       };
       return fmt::format(
           "it is {} and the reference is {}, so their samples cannot be compared; score it against a master "
-          "that "
-          "was tone-mapped or graded alike, or correct a wrong tag with --reference-transfer or "
-          "--distorted-transfer",
-          describe(theirs.colour), describe(ours.colour));
+          "that was tone-mapped or graded alike, or correct a wrong tag {}",
+          describe(theirs.colour), describe(ours.colour),
+          by_means_of("--reference-transfer or --distorted-transfer"));
     }
     const std::optional<std::string> tag = kernels::inconvertible_tag(theirs, ours);
     if (!tag) return std::nullopt;
     return fmt::format(
         "its colour is not the reference's, and isobit cannot convert {}; convert one of them first, or "
-        "state a "
-        "missing or wrong tag with an option such as --reference-matrix",
-        *tag);
+        "state a missing or wrong tag {}",
+        *tag, by_means_of("an option such as --reference-matrix"));
   }
 
   // Where a container and its bitstream disagree, the one that agrees with the other input comes first.
@@ -282,11 +295,25 @@ class ColourChooser {
     if (!has_other_curve(reading, samples_)) return;
     throw InputError(
         "{}: {} is HDR ({}), and the pictures show that {} has another transfer, as after tone mapping; if "
-        "it is "
-        "HDR too, state that with {}",
+        "it is HDR too, state that {}",
         path_, reference_says ? "the reference" : "it", name_of(colour.transfer),
         reference_says ? "it" : "the reference",
-        reference_says ? "--distorted-transfer" : "--reference-transfer");
+        by_means_of(reference_says ? "--distorted-transfer" : "--reference-transfer"));
+  }
+
+  // An input that is only assumed to be SDR, because the other is, may be HDR if it has the bits for that.
+  void refuse_untagged_hdr(const ColourReading& reading) const {
+    const bool of_reference = !references_.front().known.transfer;
+    const ColourSide& open = (of_reference ? references_ : encodes_).front();
+    const ColourSide& other = (of_reference ? encodes_ : references_).front();
+    if (open.known.transfer || !other.known.transfer || other.colour().is_hdr() || open.format.depth < 10)
+      return;
+    if (!looks_like_hdr(of_reference, reading, samples_)) return;
+    throw InputError(
+        "{}: {} is SDR, and the pictures show that {} is HDR without a tag, so their samples cannot be "
+        "compared; if both are SDR, state that {}",
+        path_, of_reference ? "it" : "the reference", of_reference ? "the reference" : "it",
+        by_means_of(of_reference ? "--reference-transfer sdr" : "--distorted-transfer sdr"));
   }
 
   // The chosen reading, and then those in which whatever resampled the chroma heeded its siting.
@@ -312,6 +339,7 @@ class ColourChooser {
   std::vector<ColourSide> encodes_;
   ColourNeeds needs_;
   const std::string& path_;
+  bool takes_tags_;
   ColourSamples samples_;
 };
 
@@ -336,7 +364,8 @@ std::vector<std::string> choose_colour(Stream& reference, Stream& distorted, con
                                        const ColourNeeds& needs, Sampler& sampler, Agreement& agreement) {
   const ColourInput ours{reference.info(), options.reference_tags, agreement.reference};
   const ColourInput theirs{distorted.info(), options.distorted_tags, agreement.distorted};
-  ColourReading reading = ColourChooser(ours, theirs, needs, sampler, distorted.path()).choose();
+  ColourReading reading =
+      ColourChooser(ours, theirs, needs, sampler, distorted.path(), options.takes_tags).choose();
   agreement.reference.colour = essential(reading.reference, ours.info.format.colour, ours.given);
   agreement.distorted.colour = essential(reading.distorted, theirs.info.format.colour, theirs.given);
   agreement.target.colour = agreement.reference.labelled(ours.info.format).colour;

@@ -142,6 +142,50 @@ struct Mismatch {
   int64_t luma = 0;      // Of luma's differences about their mean.
 };
 
+// How much of the difference in luma between two miniatures follows the brightness of the first.
+struct Bias {
+  Bias(const Picture& first, const Picture& second)
+      : cells(int64_t{first.format.width} * first.format.height) {
+    constexpr int kBinBits = 11;
+    constexpr int kTellingBins = 6;
+    std::array<int64_t, (1 << (16 - kBinBits))> counts{};
+    auto sums = counts;
+    for (int y = 0; y < first.format.height; ++y) {
+      for (int x = 0; x < first.format.width; ++x) {
+        const int own = first.sample(0, x, y);
+        const int64_t difference = second.sample(0, x, y) - own;
+        ++counts[own >> kBinBits];
+        sums[own >> kBinBits] += difference;
+        error += difference * difference;
+      }
+    }
+    for (size_t bin = 0; bin < counts.size(); ++bin)
+      explained += sums[bin] * sums[bin] / std::max<int64_t>(counts[bin], 1);
+    is_telling = std::ranges::count_if(counts, [](int64_t count) { return count > 0; }) >= kTellingBins;
+  }
+
+  bool reaches(int64_t level) const { return explained >= level * level * cells; }
+
+  int64_t cells;
+  int64_t error = 0;        // Squared.
+  int64_t explained = 0;    // Of that error.
+  bool is_telling = false;  // Whether the first has enough levels of brightness to show a curve.
+};
+
+// The sum of the squares of a miniature's chroma.
+int64_t colourfulness(const Picture& picture) {
+  int64_t sum = 0;
+  for (int plane = 1; plane < picture.format.planes(); ++plane) {
+    for (int y = 0; y < picture.format.height; ++y) {
+      for (int x = 0; x < picture.format.width; ++x) {
+        const int64_t chroma = picture.sample(plane, x, y) - 128 * kCode;
+        sum += chroma * chroma;
+      }
+    }
+  }
+  return sum;
+}
+
 }  // namespace
 
 // Each sample gives the reading that it favours as many votes as that has a lead.
@@ -201,35 +245,34 @@ size_t best_siting(std::span<const ColourReading> readings, const ColourSamples&
 // unrelated pictures, brightness explains about half of the error. It explained at most 0.26 in starved
 // encodes of real HDR video, and at least 0.69 after tone mapping.
 bool has_other_curve(const ColourReading& reading, const ColourSamples& samples) {
-  constexpr int kBinBits = 11;
-  constexpr int kTellingBins = 6;
-  constexpr int64_t kLeastBias = 3 * kCode / 2;
   for (size_t index = 0;; ++index) {
     const std::optional<std::pair<Frame, Frame>> sample = samples(index);
     if (!sample) return false;
     const auto [reference, distorted] = miniatures(*sample, reading);
-    const Format& format = reference.picture.format;
-    std::array<int64_t, (1 << (16 - kBinBits))> counts{};
-    auto sums = counts;
-    int64_t error = 0;
-    for (int y = 0; y < format.height; ++y) {
-      for (int x = 0; x < format.width; ++x) {
-        const int own = reference.picture.sample(0, x, y);
-        const int64_t difference = distorted.picture.sample(0, x, y) - own;
-        ++counts[own >> kBinBits];
-        sums[own >> kBinBits] += difference;
-        error += difference * difference;
-      }
-    }
-    int64_t explained = 0;
-    for (size_t bin = 0; bin < counts.size(); ++bin)
-      explained += sums[bin] * sums[bin] / std::max<int64_t>(counts[bin], 1);
-    const bool is_biased = explained >= kLeastBias * kLeastBias * format.width * format.height;
-    if (is_biased && 8 * explained > 5 * error) return true;
-    const bool is_telling =
-        std::ranges::count_if(counts, [](int64_t count) { return count > 0; }) >= kTellingBins;
-    if (is_telling && (!is_biased || 3 * explained < error)) return false;
+    const Bias bias(reference.picture, distorted.picture);
+    const bool is_biased = bias.reaches(3 * kCode / 2);
+    if (is_biased && 8 * bias.explained > 5 * bias.error) return true;
+    if (bias.is_telling && (!is_biased || 3 * bias.explained < bias.error)) return false;
   }
+}
+
+// Read as SDR, HDR shows the same scene on another curve and in far paler colours. A wrong range also bends
+// the curve, but it changes the squares of the chroma by only three tenths.
+bool looks_like_hdr(bool of_reference, const ColourReading& reading, const ColourSamples& samples) {
+  constexpr size_t kMostTries = 3;
+  for (size_t index = 0; index < kMostTries; ++index) {
+    const std::optional<std::pair<Frame, Frame>> sample = samples(index);
+    if (!sample) break;
+    auto [open, sdr] = miniatures(*sample, reading);
+    if (!of_reference) std::swap(open, sdr);
+    if (sdr.picture.format.planes() == 1 || sdr.picture.format.colour.is_rgb()) break;
+    const Bias bias(sdr.picture, open.picture);
+    if (!bias.is_telling) continue;
+    const bool is_one_scene = 4 * (bias.error - bias.explained) < Mismatch({open, sdr}).contrast;
+    return is_one_scene && bias.reaches(4 * kCode) && 4 * bias.explained > 3 * bias.error &&
+           2 * colourfulness(sdr.picture) > 3 * colourfulness(open.picture) + 2 * bias.cells * kCode * kCode;
+  }
+  return false;
 }
 
 }  // namespace isobit::score

@@ -31,4 +31,7 @@ size_t best_siting(std::span<const ColourReading> readings, const ColourSamples&
 // Whether the encode's luma follows the reference's along another curve, as a tone-mapped picture's does.
 bool has_other_curve(const ColourReading& reading, const ColourSamples& samples);
 
+// Whether one input, which the reading takes for SDR, looks like HDR beside the other.
+bool looks_like_hdr(bool of_reference, const ColourReading& reading, const ColourSamples& samples);
+
 }  // namespace isobit::score

@@ -27,6 +27,7 @@ struct ConformOptions {
   // What the user says of the inputs' colour.
   ColourTags reference_tags{};
   ColourTags distorted_tags{};
+  bool takes_tags = true;  // Whether the user could have said so. A package cannot record it.
   // What the user says of the parts that show the same, and of the reference's fields.
   std::optional<media::Window> reference_window{};
   std::optional<media::Window> distorted_window{};

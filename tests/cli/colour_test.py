@@ -125,6 +125,23 @@ class Tagged(ColourTest):
 
 
 class Chosen(ColourTest):
+    @unittest.skipUnless(HAS_ZSCALE, "FFmpeg has no zscale")
+    def test_untagged_hdr_is_refused_against_sdr_and_a_wrong_range_is_not(self):
+        sdr = self.made("sdr.mp4", tags=BT709, codec=LOSSY)
+        for transfer in ("smpte2084", "arib-std-b67"):
+            chain = f"zscale=min=709:pin=709:tin=709:m=2020_ncl:p=2020:t={transfer}:npl=203,format=yuv420p10"
+            hdr = self.made("hdr.y4m", chain, codec="")
+            with self.subTest(transfer):
+                self.assert_not_scored(["the reference is HDR", "--reference-transfer sdr"], hdr, sdr)
+                self.assert_not_scored(["it is HDR", "--distorted-transfer sdr"], sdr, hdr)
+                self.assertLess(
+                    self.result(hdr, sdr, "--reference-transfer=sdr")["pooled"]["psnr_y"]["max"], 35
+                )
+        deep = self.made("deep.y4m", "format=yuv420p10", codec="")
+        stretched = self.made("stretched.mp4", "scale=in_range=tv:out_range=pc", BT709)
+        self.assertLess(self.result(deep, stretched)["pooled"]["psnr_y"]["max"], 45)
+        self.assert_matches(self.result(deep, sdr), 35, "shifted from 8 to 10 bits")
+
     def test_a_tag_on_one_side_converts_nothing_whatever_the_quality(self):
         for crf in (0, 30, 51):
             codec = f"-c:v libx264 -crf {crf}"
@@ -255,6 +272,17 @@ class Packing(ColourTest, PackageTest):
             1, [sdr, "HDR (PQ)"], "pack", "--source", hdr, "--floor", sdr, "--metric=psnr", "-o", "p"
         )
         self.assertFalse((self.folder / "p").exists())
+
+    def test_its_refusals_name_no_option_that_it_lacks(self):
+        hdr = self.made("hdr.mp4", tags=PQ)
+        for floor in [
+            self.made("sdr.mp4", tags=BT709),
+            self.made("ycgco.mp4", tags=PQ.replace("bt2020nc", "ycgco")),
+            self.made("mapped.mp4", "lutyuv=y=val*val/255"),
+        ]:
+            with self.subTest(floor):
+                command = ["pack", "--source", hdr, "--floor", floor, "--metric=psnr", "-o", "p"]
+                self.assert_refused(1, [floor, "in the file itself"], *command)
 
     def test_tags_that_the_index_has_no_words_for_change_no_proxy(self):
         tags = f"{BT601} -color_primaries smpte170m -color_trc gamma28"
