@@ -9,6 +9,7 @@
 #include "base/integer.h"
 #include "media/fields.h"
 #include "media/input_source.h"
+#include "media/stills/alpha.h"
 
 namespace isobit::media {
 namespace {
@@ -91,20 +92,30 @@ class FieldSource final : public Source {
     TimedFrame timed{.frame = spare_.take(pool, stored.format),
                      .seconds = time_of(next_++, [&](int64_t frame) { return held_time(frame); }),
                      .sample_aspect = held->timed.sample_aspect,
-                     .translucent = held->timed.translucent,
                      .fallback = std::exchange(fallback_, {})};
     timed.frame.picture.stated = stored.stated;
-    const Neighbourhood frames(frame_at(number - 1), held->timed.frame, frame_at(number + 1));
-    // Tags that change lead to a conversion, which reads chroma.
-    const Colour& colour = stored.format.colour;
-    const int planes =
-        chroma_ || colour.is_rgb() || colour != info_.format.colour ? stored.format.planes() : 1;
     const int first = first_field(stored);
-    if (is_film) {
-      frames.match(first, planes, timed.frame);
-    } else {
-      const bool is_second = place > 0 || filter_.keeps_second;
-      frames.deinterlace(is_second ? 1 - first : first, !is_second, planes, timed.frame);
+    const auto filter = [&](const Neighbourhood& frames, int planes, const Frame& target) {
+      if (is_film) {
+        frames.match(first, planes, target);
+      } else {
+        const bool is_second = place > 0 || filter_.keeps_second;
+        frames.deinterlace(is_second ? 1 - first : first, !is_second, planes, target);
+      }
+    };
+    // Tags that change lead to a conversion, which reads chroma. So does alpha.
+    const Colour& colour = stored.format.colour;
+    const std::optional<Frame> alpha = alpha_at(number);
+    const bool needs_chroma =
+        chroma_ || colour.is_rgb() || colour != info_.format.colour || alpha.has_value();
+    filter(Neighbourhood(frame_at(number - 1), held->timed.frame, frame_at(number + 1)),
+           needs_chroma ? stored.format.planes() : 1, timed.frame);
+    if (alpha) {
+      const Frame before = alpha_at(number - 1).value_or(*alpha);
+      const Frame after = alpha_at(number + 1).value_or(*alpha);
+      const Frame filtered = FramePool(alpha->picture.format).take();
+      filter(Neighbourhood(&before, *alpha, &after), 1, filtered);
+      timed.frame = with_alpha(timed.frame, filtered, false);
     }
     return timed;
   }
@@ -122,6 +133,15 @@ class FieldSource final : public Source {
   const Frame* frame_at(int64_t frame) const {
     const Held* held = at(frame);
     return held != nullptr ? &held->timed.frame : nullptr;
+  }
+
+  // A frame's alpha as a grey frame.
+  std::optional<Frame> alpha_at(int64_t number) const {
+    const Frame* frame = frame_at(number);
+    if (frame == nullptr || frame->picture.alpha.data == nullptr) return std::nullopt;
+    const Format& format = frame->picture.format;
+    return Frame{{{format.width, format.height, Chroma::k400, format.depth}, {frame->picture.alpha}},
+                 frame->owner};
   }
 
   int first_field(const Picture& picture) const {

@@ -136,16 +136,22 @@ bool Layout::is_opaque(const StoredPlanes& stored, int width, int height) const 
   if (!palette && components.size() % 2 != 0) return true;
   const Component& alpha = components.back();
   unsigned common = ~0U;
+  unsigned any = 0;
   for (int y = 0; y < height; ++y) {
     const uint8_t* at = stored[alpha.plane].row<uint8_t>(y) + alpha.offset;
     for (int x = 0; x < width; ++x, at += alpha.step) {
-      common &= palette      ? palette_entry(stored, x, y) >> 24
-                : depth == 8 ? at[0]
-                : big_endian ? at[0] << 8 | at[1]
-                             : at[1] << 8 | at[0];
+      const unsigned word = palette      ? palette_entry(stored, x, y) >> 24
+                            : depth == 8 ? at[0]
+                            : big_endian ? at[0] << 8 | at[1]
+                                         : at[1] << 8 | at[0];
+      common &= word;
+      any |= word;
     }
   }
-  return std::countr_one(common >> alpha.shift) >= depth;
+  // Windows pads RGB to 32 bits with a byte of zero, which FFmpeg takes for alpha.
+  if (any == 0 && name == "bgra") return true;
+  // Only the top 8 bits count, since FFmpeg deepens an alpha of 255 to 1020.
+  return std::countr_one(common >> (alpha.shift + depth - 8)) >= 8;
 }
 
 }  // namespace isobit::media

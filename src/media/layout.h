@@ -40,7 +40,7 @@ struct Layout {
   void unpack(const StoredPlanes& stored, int planes, const Frame& frame) const;
   // Fills a pooled grey frame with the alpha, which the layout must have.
   void unpack_alpha(const StoredPlanes& stored, const Frame& frame) const;
-  // Whether there is no alpha, or no sample of it is below the maximum.
+  // Whether there is no alpha, or it hides nothing.
   bool is_opaque(const StoredPlanes& stored, int width, int height) const;
 
   std::string name;  // FFmpeg's.

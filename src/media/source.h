@@ -82,7 +82,7 @@ struct StreamInfo {
   std::string codec{};           // By FFmpeg's name.
   bool has_own_decoder = false;  // Whether a kernel decodes it, and not FFmpeg.
   bool still = false;            // Whether it is one or more still pictures.
-  bool has_alpha = false;        // Only stills keep theirs.
+  bool has_alpha = false;        // Whether it is not opaque. Y4M and raw video leave this false.
   std::optional<Timecode> timecode{};
   Fields fields = Fields::kProgressive;  // As flagged.
   std::optional<TaggedCrop> crop{};
@@ -96,9 +96,8 @@ struct TimedFrame {
   std::shared_ptr<const engine::DeviceFrame> on_device{};
   std::optional<double> seconds{};  // On the input's own clock, which need not start at 0.
   double sample_aspect = 0;
-  int64_t bytes = 0;         // Its share of the stored video.
-  bool translucent = false;  // Its alpha, which is dropped, is not opaque everywhere.
-  std::string fallback{};    // Why a slower decoder starts at this frame, as a line for the report.
+  int64_t bytes = 0;       // Its share of the stored video.
+  std::string fallback{};  // Why a slower decoder starts at this frame, as a line for the report.
 };
 
 // A frame's number and time, as an earlier reading of the same file found them.

@@ -369,6 +369,9 @@ void Encode::describe(const Fitting& reference_fitting) {
   Findings& findings = result_.findings;
   std::ranges::move(reference_->warnings("the reference"), &findings[Topic::kReferenceTags]);
   std::ranges::move(stream_.warnings("it"), &findings[Topic::kTags]);
+  if (reference_->info().has_alpha && stream_.info().compressed && !stream_.info().has_alpha)
+    findings[Topic::kAlpha].emplace_back(
+        "it starts opaque and the reference does not; a lost alpha counts as error");
 
   add_pairing_warnings();
   list_events();

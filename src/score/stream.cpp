@@ -134,7 +134,6 @@ std::optional<NumberedFrame> Stream::read_numbered() {
   if (timed->on_device) ++count_on_device_;
   if (!timed->fallback.empty()) fallback_ = std::move(timed->fallback);
   interlaced_ |= timed->frame.picture.fields != Fields::kProgressive;
-  translucent_ |= timed->translucent;
   const std::optional<double> seconds = tick(timed->seconds);
   if (count_ > 0 && count_ % kLandmarkSpacing == 0 && !mended_)
     landmarks_.push_back({count_, timed->seconds});
@@ -201,7 +200,6 @@ std::array<std::vector<std::string>, 4> Stream::warnings(const std::string& subj
   auto& [tags, interlacing, alpha, faults] = topics;
   tags = info().warnings;
   if (interlaced_) interlacing.emplace_back("is interlaced; both fields are scored together as one picture");
-  if (translucent_) alpha.emplace_back("is not opaque; its alpha is ignored");
   if (const media::Damage& damage = reader_.damage(); damage.count > 0) {
     faults.push_back(fmt::format("is scored despite {} fault{} ({})", damage.count,
                                  damage.count == 1 ? "" : "s", damage.first));

@@ -80,7 +80,8 @@ class Stream {
   int64_t count_on_device() const { return count_on_device_; }
   // Why it has a slower decoder than it might, or "".
   const std::string& fallback() const { return fallback_; }
-  // Its tags, interlacing, alpha and damage, in that order. Each starts with the subject, such as "it".
+  // Its tags, interlacing, alpha and damage, in that order; only a pair has anything to say of alpha. Each
+  // starts with the subject, such as "it".
   std::array<std::vector<std::string>, 4> warnings(const std::string& subject);
 
  private:
@@ -109,7 +110,6 @@ class Stream {
   std::string fallback_;
   int64_t bytes_ = 0;
   bool interlaced_ = false;
-  bool translucent_ = false;
   std::optional<double> origin_;  // The input's time at our 0. Nothing if it has no clock.
   double now_ = 0;
   double step_ = 0;

@@ -120,8 +120,51 @@ class Alpha(StillTest):
                 self.result("r%d.png", "d%d.png", *flags)["per_frame"]["ssimulacra2"], alone[::step]
             )
 
-    def test_a_video_s_alpha_is_dropped_with_a_warning(self):
-        video = self.ffmpeg("-i cut.png -c:v copy", "cut.mov")
-        result = self.result("a.png", video)
-        self.assertEqual(result["per_frame"]["psnr_y"], [60])
-        self.assert_warns(result, "it is not opaque")
+    def test_a_video_is_seen_as_its_stills_are(self):
+        self.write("other.png", png(cut_out(photo(0, 9), hidden=(255, 0, 255))))
+        expected = self.scores("cut.png", "other.png")
+        for codec in ("png", "qtrle"):
+            with self.subTest(codec):
+                videos = [self.ffmpeg(f"-i {n}.png -c:v {codec}", f"{n}.mov") for n in ("cut", "other")]
+                scores = self.scores(*videos)
+                self.assertEqual(scores["psnr_y"], expected["psnr_y"])
+                # A video keeps its 8 bits, where a still's blend has 16.
+                self.assertAlmostEqual(scores["ssimulacra2"], expected["ssimulacra2"], delta=0.2)
+
+    def test_a_video_s_hidden_pixels_do_not_count(self):
+        self.write("other.png", png(cut_out(photo(), hidden=(255, 0, 255))))
+        for name, codec in [
+            ("b.mov", "-c:v prores_ks -pix_fmt yuva444p10le"),
+            ("b.mkv", "-c:v ffv1 -pix_fmt yuva422p"),
+            ("b.y4m", "-strict -1 -pix_fmt yuva444p"),
+            ("9.webm", "-c:v libvpx-vp9 -lossless 1 -pix_fmt yuva420p"),
+            ("8.webm", "-c:v libvpx -qmin 0 -qmax 4 -crf 4 -auto-alt-ref 0 -pix_fmt yuva420p"),
+        ]:
+            with self.subTest(name):
+                result = self.result("cut.png", self.ffmpeg(f"-i other.png {codec}", name))
+                self.assertGreater(result["per_frame"]["psnr_y"][0], 45)
+                self.assertGreater(result["per_frame"]["psnr_cb"][0], 38)
+                self.assertEqual(result["warnings"], [])
+
+    def test_a_video_s_alpha_follows_its_turn(self):
+        self.ffmpeg("-i cut.png -c:v copy", "cut.mov")
+        turned = self.ffmpeg("-i cut.mov -c:v copy -metadata:s:v rotate=90", "turned.mov")
+        self.assert_equal_pictures(self.ffmpeg("-i turned.mov", "shown.png"), turned)
+
+    def test_a_video_s_alpha_is_deinterlaced_with_it(self):
+        self.write("other.png", png(cut_out(photo(), hidden=(255, 0, 255))))
+        videos = [self.ffmpeg(f"-loop 1 -i {n}.png -frames 3 -c:v png", f"{n}.mov") for n in ("cut", "other")]
+        self.assertGreater(self.result(*videos, "--fields", "frame")["pooled"]["psnr_y"]["min"], 35)
+
+    def test_a_video_s_lost_alpha_counts_and_is_named(self):
+        result = self.result(*(self.ffmpeg(f"-i {n}.png -c:v copy", f"{n}.mov") for n in ("cut", "a")))
+        self.assertLess(result["per_frame"]["psnr_y"][0], 25)
+        self.assert_warns(result, "lost alpha")
+
+    def test_padding_and_an_alpha_that_was_deepened_by_a_shift_hide_nothing(self):
+        self.write("zero.png", png(each(photo(), lambda pixel, _x, _y: (*pixel, 0))))
+        self.assert_equal_pictures("a.png", self.ffmpeg("-i zero.png -c:v rawvideo -pix_fmt bgra", "b.avi"))
+        deep = self.ffmpeg(
+            "-i a.png -vf format=yuva444p16le,lutyuv=y=val:u=val:v=val:a=65280 -c:v ffv1", "b.mkv"
+        )
+        self.assertNotIn("seen over grey through its alpha", self.result("a.png", deep)["conversions"])

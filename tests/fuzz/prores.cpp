@@ -36,7 +36,7 @@ bool run(std::string_view input) {
   prores::Packet packet;
   if (!succeeds<InputError>([&] { packet = prores::parse(std::span(bytes).first(input.size()), depth); }))
     return false;
-  static_cast<void>(prores::is_opaque(packet));
+  if (!prores::is_opaque(packet)) prores::decode_alpha(packet);
   require(packet.slices.size() > kMostSlices ||
               engine::decodes_as_the_reference(*emulator, std::array{std::string(input)}, depth, 3),
           "the WAVE body agrees with the reference");

@@ -34,10 +34,16 @@ class ProresFiles : public MediaTest {
     EXPECT_EQ(video.info.pixel_format, other.info.pixel_format);
     EXPECT_EQ(video.info.sample_aspect, other.info.sample_aspect);
   }
-  static bool is_translucent(const std::string& path, bool by_ffmpeg) {
+  // The samples of the first frame's alpha, or none if it is opaque.
+  static std::vector<uint16_t> alpha_in(const std::string& path, bool by_ffmpeg) {
     const auto source = open_source(path, {.allow_damage = by_ffmpeg});
     FramePool pool(source->info().format);
-    return source->read(pool).value().translucent;
+    const Frame frame = source->read(pool).value().frame;
+    const Plane& alpha = frame.picture.alpha;
+    std::vector<uint16_t> samples;
+    for (int y = 0; y < alpha.height; ++y)
+      samples.insert(samples.end(), alpha.row<uint16_t>(y), alpha.row<uint16_t>(y) + alpha.width);
+    return samples;
   }
 };
 
@@ -82,17 +88,15 @@ TEST_F(ProresFiles, FramesThatOverflowWrapAsInFfmpegsPlainC) {
   }
 }
 
-TEST_F(ProresFiles, AlphaIsTranslucentOnlyWhereItShows) {
+TEST_F(ProresFiles, AlphaIsFfmpegsAndIsKeptOnlyWhereItShows) {
   for (const std::string encoder : {"prores_ks -alpha_bits 8", "prores_ks -flags +ildct", "prores_aw"}) {
     for (const bool has_hole : {false, true}) {
       const std::string path =
-          encode(fmt::format("'38:22,format=yuva444p,geq=lum=Y:a=255-{:d}*not(X*Y-37*21)'", has_hole),
+          encode(fmt::format("'38:22,format=yuva444p,geq=lum=Y:a=255-{:d}*X*Y/4'", has_hole),
                  "-pix_fmt yuva444p10le -profile:v 4 -c:v " + encoder);
       SCOPED_TRACE(encoder);
-      EXPECT_EQ(is_translucent(path, false), is_translucent(path, true));
-      if (has_hole) {
-        EXPECT_TRUE(is_translucent(path, false));
-      }
+      EXPECT_EQ(alpha_in(path, false), alpha_in(path, true));
+      EXPECT_EQ(alpha_in(path, false).empty(), !has_hole);
       expect_ffmpegs_samples(path);
     }
   }

@@ -48,8 +48,10 @@ struct Packet {
 // The depth, 10 or 12, comes from the container. Throws InputError with the cause alone.
 Packet parse(std::span<const std::byte> bytes, int depth);
 
-// Whether the frame has no alpha, or one that is opaque at the frame's depth.
+// Whether the frame has no alpha, or one whose top 8 bits are all opaque.
 bool is_opaque(const Packet& packet);
+// The alpha of a packet that has one, as a grey frame of its size and depth.
+Frame decode_alpha(const Packet& packet);
 
 // These fill the slices' part of the first `planes` planes of a frame of the packet's format. They return
 // false if one of those planes is damaged. The third body is in wave.h.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "media/stills/alpha.h"
+
 namespace isobit::media {
 namespace {
 
@@ -99,10 +101,10 @@ std::optional<TimedFrame> UncompressedSource::read_frame(FramePool& pool) {
       .frame = spare_.take(pool, info_.format), .sample_aspect = info_.sample_aspect, .bytes = frame_bytes_};
   timed.frame.picture.fields = info_.fields;
   timed.seconds = seconds_of(index_);
-  if (layout_.is_planar()) {
+  if (layout_.is_planar() && std::ssize(layout_.components) == info_.format.planes()) {
     read_planar(timed.frame);
   } else {
-    timed.translucent = !read_and_unpack(timed.frame);
+    read_and_unpack(timed.frame);
   }
   if (!input_->skip(end - input_->position())) fail_truncated(index_);
   return timed;
@@ -133,7 +135,7 @@ void UncompressedSource::read_planar(const Frame& frame) {
   }
 }
 
-bool UncompressedSource::read_and_unpack(const Frame& frame) {
+void UncompressedSource::read_and_unpack(Frame& frame) {
   if (!staging_) staging_ = allocate_aligned(frame_bytes_);
   ReadTarget whole{staging_.get(), static_cast<size_t>(frame_bytes_)};
   if (!input_->read({&whole, 1})) fail_truncated(index_);
@@ -141,9 +143,11 @@ bool UncompressedSource::read_and_unpack(const Frame& frame) {
   StoredPlanes stored = layout_.tight_planes(info_.format.width, info_.format.height);
   const std::byte* next = staging_.get();
   for (Plane& plane : stored) plane.data = std::exchange(next, next + plane.pitch * plane.height);
+  const std::optional<Frame> alpha = alpha_of(layout_, stored, info_.format);
+  if (alpha) chroma_ = true;
   layout_.unpack(stored, wanted_planes(info_.format), frame);
   check_depth(frame.picture);
-  return layout_.is_opaque(stored, info_.format.width, info_.format.height);
+  if (alpha) frame = with_alpha(frame, *alpha, false);
 }
 
 }  // namespace isobit::media

@@ -54,8 +54,7 @@ class UncompressedSource : public InputSource {
   std::optional<TimedFrame> read_frame(FramePool& pool) final;
   void read_band(const Band& band, const Frame& frame, int64_t start);
   void read_planar(const Frame& frame);
-  // Gives whether any alpha is opaque.
-  bool read_and_unpack(const Frame& frame);
+  void read_and_unpack(Frame& frame);
 
   ThreadPool* threads_;
   Layout layout_;

@@ -9,6 +9,8 @@
 #include "media/decoding/decoding.h"
 #include "media/geometry.h"
 #include "media/input_source.h"
+#include "media/stills/alpha.h"
+#include "media/stills/still.h"
 
 namespace isobit::media {
 namespace {
@@ -41,8 +43,10 @@ class CompressedSource final : public InputSource {
   int64_t skip(int64_t frames) override { return index_ = decoding_.skip(frames); }
 
   void accelerate(const Acceleration& acceleration) override {
-    decoding_.accelerate(acceleration, info_, wanted_planes(info_.format),
-                         orientation_.moves() ? std::optional("it must be turned") : std::nullopt);
+    std::optional<std::string> obstacle;
+    if (orientation_.moves()) obstacle = "it must be turned";
+    if (info_.has_alpha) obstacle = "it has alpha";
+    decoding_.accelerate(acceleration, info_, wanted_planes(info_.format), obstacle);
   }
 
   bool seek(const Landmark& landmark) override {
@@ -61,6 +65,9 @@ class CompressedSource final : public InputSource {
     info_.frame_rate = decoding_.demuxer().frame_rate();
     info_.frames = decoding_.demuxer().frames();
     info_.timecode = Timecode::parse(decoding_.demuxer().timecode(), info_.frame_rate);
+    info_.has_alpha = info_.has_own_decoder
+                          ? decoding_.first_decoded().alpha.has_value()
+                          : !layout_.is_opaque(planes_of(first), format.width, format.height);
     note_layout(layout_);
     if (const Window window = window_of(format); window != Window::whole(format)) {
       info_.conversions.push_back(describe_crop(format, window) + " by its tag");
@@ -146,7 +153,6 @@ class CompressedSource final : public InputSource {
                      .sample_aspect = sample_aspect(*decoded.frame),
                      .bytes = decoded.bytes};
     const Fields fields = fields_of(*decoded.frame);
-    timed.translucent = decoded.translucent;
     if (decoded.on_device) {
       engine::DeviceFrame shown = crop(*decoded.on_device, window_of(format));
       shown.format.colour = format.colour;
@@ -161,7 +167,8 @@ class CompressedSource final : public InputSource {
 
   void present(const Decoded& decoded, const Format& format, FramePool& pool, TimedFrame& timed) {
     const StoredPlanes stored = planes_of(*decoded.frame);
-    if (!decoded.paint) timed.translucent = !layout_.is_opaque(stored, format.width, format.height);
+    const std::optional<Frame> alpha = decoded.paint ? decoded.alpha : alpha_of(layout_, stored, format);
+    if (alpha) chroma_ = true;
     if (decoded.paint) {
       timed.frame = spare_.take(pool, format);
       decoded.paint(timed.frame, wanted_planes(format));
@@ -178,6 +185,9 @@ class CompressedSource final : public InputSource {
       orientation_.turn(timed.frame.picture, wanted_planes(format), turned);
       timed.frame = std::move(turned);
     }
+    if (alpha)
+      timed.frame =
+          with_alpha(timed.frame, cropped_and_turned(*alpha, window_of(format), orientation_), false);
   }
 
   Decoding decoding_;

@@ -55,14 +55,26 @@ void set_exact(AVCodecContext& codec, const Input& input) {
   codec.err_recognition = AV_EF_CRCCHECK | (explode && !input.allows_damage() ? AV_EF_EXPLODE : 0);
 }
 
+// WebM holds the alpha of VP8 and VP9 as a second stream in each block, which only libvpx's decoders read.
+const AVCodec* software_decoder(const Input& input, const AVStream& stream) {
+  const AVCodecID id = stream.codecpar->codec_id;
+  const AVDictionaryEntry* mode = av().av_dict_get(stream.metadata, "alpha_mode", nullptr, 0);
+  const bool has_alpha = mode != nullptr && std::string_view(mode->value) == "1";
+  if (!has_alpha || (id != AV_CODEC_ID_VP8 && id != AV_CODEC_ID_VP9)) return av().avcodec_find_decoder(id);
+  const AVCodec* decoder = av().avcodec_find_decoder_by_name(id == AV_CODEC_ID_VP8 ? "libvpx" : "libvpx-vp9");
+  if (decoder == nullptr)
+    input.fail("reading its alpha needs an FFmpeg with libvpx, and this machine's has none");
+  return decoder;
+}
+
 }  // namespace
 
 Owned<AVCodecContext> open_codec(Input& input, const AVStream& stream, const CodecOptions& options,
                                  HardwareSession* session, DamageWatch& watch) {
   const AVCodecParameters& parameters = *stream.codecpar;
   const char* name = av().avcodec_get_name(parameters.codec_id);
-  const AVCodec* decoder = session != nullptr ? session->find_decoder(parameters.codec_id)
-                                              : av().avcodec_find_decoder(parameters.codec_id);
+  const AVCodec* decoder =
+      session != nullptr ? session->find_decoder(parameters.codec_id) : software_decoder(input, stream);
   if (decoder == nullptr) input.fail("cannot be decoded: FFmpeg has no decoder for its codec ({})", name);
 
   const LogScope log;

@@ -38,7 +38,7 @@ struct Decoded {
   int64_t bytes = 0;  // Of the packets that it took to reach this frame from the one before.
   // If it has this, its samples have yet to be decoded, into the first planes of the caller's frame.
   std::function<void(const Frame&, int planes)> paint{};
-  bool translucent = false;  // It is set only for a frame that has no samples.
+  std::optional<Frame> alpha{};  // Of a frame that is to be painted, unless it is opaque.
 };
 
 // Shares out the sizes of the packets among the frames. How far decoding runs ahead changes nothing.

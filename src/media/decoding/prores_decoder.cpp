@@ -93,6 +93,7 @@ Decoded ProresDecoder::next(int64_t index) {
   }
   last_ = load(sample, index);
   Decoded decoded = stream_.describe(sample, last_->packet);
+  if (!is_opaque(last_->packet)) decoded.alpha = decode_alpha(last_->packet);
   decoded.paint = [this, loaded = last_, index](const Frame& frame, int planes) {
     paint(loaded->packet, frame, planes, index);
   };

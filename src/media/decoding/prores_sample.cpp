@@ -35,8 +35,7 @@ void ProresStream::read(const ProresSample& sample, size_t offset, std::span<std
 }
 
 Decoded ProresStream::describe(const ProresSample& sample, const kernels::prores::Packet& packet) const {
-  Decoded decoded{
-      .frame = own(av().av_frame_alloc()), .bytes = sample.bytes, .translucent = !is_opaque(packet)};
+  Decoded decoded{.frame = own(av().av_frame_alloc()), .bytes = sample.bytes};
   AVFrame& frame = *decoded.frame;
   frame.width = packet.format.width;
   frame.height = packet.format.height;

@@ -45,8 +45,8 @@ Decoded ProresBatches::load(const engine::ProresChannel& channel, size_t frame,
                             const ProresSample& sample) const try {
   stream_.read(sample, 0, channel.room(frame));
   const kernels::prores::Packet packet = kernels::prores::parse(channel.room(frame), stream_.depth());
-  // A frame with other colour tags may need its chroma.
-  if (!batch_.takes(packet) || packet.colour != colour_) return {};
+  // A frame with other colour tags may need its chroma, and alpha is applied on the host.
+  if (!batch_.takes(packet) || packet.colour != colour_ || !is_opaque(packet)) return {};
   channel.add(frame, packet);
   return stream_.describe(sample, packet);
 } catch (const InputError&) {

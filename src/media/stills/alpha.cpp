@@ -24,13 +24,25 @@ int64_t sample_of(const Plane& plane, int depth, int x, int y) {
   return depth > 8 ? plane.row<uint16_t>(y)[x] : plane.row<uint8_t>(y)[x];
 }
 
+// The mean alpha of the pixels that share a sample of a plane.
+int64_t cover_of(const Picture& picture, int plane, int x, int y) {
+  const Format& format = picture.format;
+  const auto at = [&](int column, int row) { return sample_of(picture.alpha, format.depth, column, row); };
+  if (format.shift_x(plane) == 0) return at(x, y);
+  const int right = std::min(2 * x + 1, format.width - 1);
+  const int top = y << format.shift_y(plane);
+  const int bottom = std::min(top + format.shift_y(plane), format.height - 1);
+  return (at(2 * x, top) + at(right, top) + at(2 * x, bottom) + at(right, bottom) + 2) / 4;
+}
+
 // Sets each sample of a plane to a quotient, with halves rounded up.
 template <class Fraction>
 void fill(const Frame& frame, int plane, Fraction fraction) {
   const Format& format = frame.picture.format;
-  for (int y = 0; y < format.height; ++y) {
+  const Plane& samples = frame.picture.planes[plane];
+  for (int y = 0; y < samples.height; ++y) {
     std::byte* row = frame.writable_row(plane, y);
-    for (int x = 0; x < format.width; ++x) {
+    for (int x = 0; x < samples.width; ++x) {
       const auto [top, bottom] = fraction(x, y);
       const int64_t value = std::clamp<int64_t>((top + bottom / 2) / bottom, 0, format.max_sample());
       if (format.depth > 8) {
@@ -76,6 +88,13 @@ bool is_opaque(const Picture& alpha) {
   return common == alpha.format.max_sample();
 }
 
+std::optional<Frame> alpha_of(const Layout& layout, const StoredPlanes& stored, const Format& format) {
+  if (layout.is_opaque(stored, format.width, format.height)) return std::nullopt;
+  Frame alpha = FramePool({format.width, format.height, Chroma::k400, format.depth}).take();
+  layout.unpack_alpha(stored, alpha);
+  return alpha;
+}
+
 Frame with_alpha(const Frame& frame, const Frame& alpha, bool premultiplied) {
   const Frame cover = at_depth(alpha, frame.picture.format.depth);
   Frame joined = premultiplied ? divided_by(frame.picture, alpha.picture) : frame;
@@ -90,6 +109,7 @@ Frame seen_over(const Picture& picture, Backdrop backdrop, int depth) {
   Format format = picture.format;
   format.depth = std::max(format.depth, depth);
   Frame seen = FramePool(format).take();
+  seen.picture.fields = picture.fields;
   seen.picture.stated = picture.stated;
   const int64_t opaque = picture.format.max_sample();
   for (int plane = 0; plane < format.planes(); ++plane) {
@@ -98,7 +118,7 @@ Frame seen_over(const Picture& picture, Backdrop backdrop, int depth) {
     const int64_t grey = plane > 0 && !format.colour.is_rgb() ? 0 : static_cast<int>(backdrop) * from.span;
     const int64_t whole = 10 * from.span * opaque;
     fill(seen, plane, [&](int x, int y) {
-      const int64_t cover = sample_of(picture.alpha, picture.format.depth, x, y);
+      const int64_t cover = cover_of(picture, plane, x, y);
       const int64_t blend = cover * 10 * (picture.sample(plane, x, y) - from.black) + (opaque - cover) * grey;
       return std::pair(to.black * whole + blend * to.span, whole);
     });

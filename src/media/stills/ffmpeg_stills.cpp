@@ -8,6 +8,7 @@
 #include "media/decoding/decoder.h"
 #include "media/ffmpeg.h"
 #include "media/input_source.h"
+#include "media/stills/alpha.h"
 #include "media/stills/light.h"
 #include "media/stills/still.h"
 #include "media/stills/tags.h"
@@ -79,10 +80,7 @@ Still unpack(Owned<AVFrame> decoded, const Input& input) {
   const StoredPlanes stored = planes_of(*decoded);
   Still still{.frame = {}, .pixel_format = layout.name};
   if (layout.repeats_chroma()) still.conversions.push_back(layout.describe_repeat());
-  if (!layout.is_opaque(stored, format.width, format.height)) {
-    still.alpha = FramePool({format.width, format.height, Chroma::k400, format.depth}).take();
-    layout.unpack_alpha(stored, *still.alpha);
-  }
+  still.alpha = alpha_of(layout, stored, format);
   if (layout.is_planar()) {
     still.frame = frame_of(format, stored, std::move(decoded));
   } else {

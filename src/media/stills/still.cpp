@@ -20,6 +20,8 @@ bool splits_chroma(const Format& format, const Window& window, const Orientation
          ((window.top | (reverses_columns ? window.height : 0)) & format.shift_y(1)) != 0;
 }
 
+}  // namespace
+
 Frame cropped_and_turned(const Frame& frame, const Window& window, const Orientation& orientation) {
   Frame cropped = crop(frame, window);
   if (!orientation.moves()) return cropped;
@@ -27,8 +29,6 @@ Frame cropped_and_turned(const Frame& frame, const Window& window, const Orienta
   orientation.turn(cropped.picture, cropped.picture.format.planes(), turned);
   return turned;
 }
-
-}  // namespace
 
 std::string read_whole(Input& input) {
   constexpr size_t kStep = 1 << 20;

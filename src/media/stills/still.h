@@ -53,6 +53,8 @@ std::string read_whole(Input& input);
 // A frame of samples that `owner` holds. Only the address and the pitch of each plane are read.
 Frame frame_of(const Format& format, std::span<const Plane> planes, std::shared_ptr<const void> owner);
 
+Frame cropped_and_turned(const Frame& frame, const Window& window, const Orientation& orientation);
+
 // Takes the matrix of an AVIF or a HEIC, by its number in H.273.
 void set_matrix(Still& still, int matrix, bool full_range);
 
