@@ -201,7 +201,40 @@ std::vector<Event> events_before(const Pairs& pairs) {
   return events;
 }
 
+Track with_times(Track track, double rate) {
+  for (int64_t frame = std::ssize(track.times); frame < track.size(); ++frame)
+    track.add_time(static_cast<double>(frame) / rate);
+  return track;
+}
+
+// Each reference frame with the frame that is then on screen.
+Map map_by_times(const Clock& reference, const Clock& distorted) {
+  const int64_t last = distorted.size() - 1;
+  Map map;
+  for (int64_t frame = 0; frame < reference.size(); ++frame) {
+    const int64_t when = distorted.time(0) + reference.time(frame) - reference.time(0) + Clock::kRounding;
+    if (frame > 0 && when >= distorted.time(last) + distorted.step(last)) break;
+    map.add(frame, distorted.shown_at(when));
+  }
+  return map;
+}
+
 }  // namespace
+
+Alignment search(const Pairs& by_times, double reference_rate, double distorted_rate) {
+  const bool has_times = !by_times.reference.times.empty() && !by_times.distorted.times.empty();
+  if (has_times || reference_rate <= 0 || distorted_rate <= 0 || reference_rate == distorted_rate)
+    return search(by_times);
+  const Track reference = with_times(by_times.reference, reference_rate);
+  const Track distorted = with_times(by_times.distorted, distorted_rate);
+  const Map map = map_by_times({reference, true}, {distorted, true});
+  const Pairs by_rates{reference, distorted, map};
+  if (map == by_times.map || Reading(by_rates, true).evidence_over(Reading(by_times, false)) < kProof)
+    return search(by_times);
+  Alignment found = search(by_rates);
+  if (!found.moves()) found.map = map;
+  return found;
+}
 
 Alignment search(const Pairs& by_times) {
   const bool has_times = !by_times.reference.times.empty() && !by_times.distorted.times.empty();

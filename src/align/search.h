@@ -10,4 +10,8 @@ namespace isobit::align {
 // Both tracks have frames. The result depends on nothing else, and on no machine.
 Alignment search(const Pairs& by_times);
 
+// A video without times may still state its rate, in frames a second, or else 0. The rates are followed where
+// the pictures clearly bear them out.
+Alignment search(const Pairs& by_times, double reference_rate, double distorted_rate);
+
 }  // namespace isobit::align

@@ -300,7 +300,11 @@ bool Encode::may_differ_in_length() {
 // lengths.
 bool Encode::conclude() {
   if (witness_ && options_.is_whole()) {
-    if (searches() || is_given_up()) joint_.alignment = searches() ? witness_->search() : align::Alignment{};
+    if (searches()) {
+      joint_.alignment = witness_->search(reference_->info().frame_rate, stream_.info().frame_rate);
+    } else if (is_given_up()) {
+      joint_.alignment.emplace();
+    }
     outcome_.is_done = !is_given_up() && !(joint_.alignment && joint_.alignment->moves());
   } else if (witness_) {
     outcome_.is_done = !witness_->doubt() && (witness_->ends_confirmed() || !may_differ_in_length());

@@ -66,9 +66,9 @@ void Witness::judge_next_block() {
   hopeless_ = found.moves() || found.unmatched.has_value();
 }
 
-align::Alignment Witness::search() {
+align::Alignment Witness::search(double reference_rate, double distorted_rate) {
   while (!recent_.empty()) retire_oldest();
-  return align::search({reference_, distorted_, map_});
+  return align::search({reference_, distorted_, map_}, reference_rate, distorted_rate);
 }
 
 }  // namespace isobit::score

@@ -46,7 +46,7 @@ class Witness {
   // Whether they do so where the pairs or the range end.
   bool ends_confirmed() const { return confirmed_ + align::kStride >= next_block_; }
   // It has seen all of both videos.
-  align::Alignment search();
+  align::Alignment search(double reference_rate, double distorted_rate);
 
  private:
   struct Recent {

@@ -69,6 +69,19 @@ class Slips(ClipTest):
         result = self.check(range(90), range(90), range(90), [], "F30:1")
         self.assertEqual((result["conversions"], result["warnings"]), ([NOTE], []))
 
+    def test_a_bare_stream_keeps_the_rate_that_it_states_only_if_the_pictures_do(self):
+        source = self.source("a.y4m", range(60))
+        doubled, halved = [t // 2 for t in range(120)], range(0, 60, 2)
+        for times, tags, shown in [
+            (doubled, "F50:1", range(60)),
+            (halved, "F25:2", [t - t % 2 for t in range(60)]),
+            (range(60), "F50:1", range(60)),
+        ]:
+            bare = self.ffmpeg(f"-i {self.encode('b.y4m', times, tags)} -c:v libx264 -qp 0", "b.h264")
+            result = self.result(source, bare)
+            self.assert_pairs(result, range(60), shown)
+            self.assertEqual((events(result), result["warnings"]), ([], []))
+
     def test_a_still_leader_passes_a_gate_and_has_timecodes(self):
         self.source("a.y4m", [*[BARS] * 40, *range(30)], "F30000:1001")
         master = self.ffmpeg("-i a.y4m -c:v ffv1 -timecode 00:00:58;29", "a.mov")
