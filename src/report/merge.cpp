@@ -38,6 +38,11 @@ std::string describe_option(const Part& part, const std::string& flag) {
                                                                     : flag + ' ' + found->second;
 }
 
+// A report that is older than an option was scored without it.
+bool predates(const Part& part, const std::string& flag, const std::string& value) {
+  return value == "auto" && !part.range.options.contains(flag);
+}
+
 void require_same_run(const Part& part, const Part& first) {
   const auto compare = [&](std::string_view verb, const std::string& own, const std::string& other) {
     if (own != other)
@@ -57,8 +62,10 @@ void require_same_run(const Part& part, const Part& first) {
                      first.name, describe_models(first));
   }
   for (const Part* either : {&part, &first}) {
-    for (const auto& [flag, value] : either->range.options)
+    for (const auto& [flag, value] : either->range.options) {
+      if (predates(part, flag, value) || predates(first, flag, value)) continue;
       compare("was scored with", describe_option(part, flag), describe_option(first, flag));
+    }
   }
   const auto encodes = [](const Part& one) {
     return fmt::format("{} encode{}", one.report.results.size(), one.report.results.size() == 1 ? "" : "s");
