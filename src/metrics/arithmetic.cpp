@@ -7,7 +7,7 @@ namespace isobit::metrics {
 
 const Versions& arithmetic_versions() {
   static const Versions versions = [] {
-    Versions all = {{"conform", 2}, {"model", 1}};
+    Versions all = {{"conform", 3}, {"model", 1}};
     for (const Extractor& extractor : extractors()) all.emplace(extractor.name, extractor.version);
     return all;
   }();
