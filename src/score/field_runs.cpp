@@ -1,6 +1,7 @@
 #include "score/field_runs.h"
 
 #include <algorithm>
+#include <functional>
 #include <exception>
 #include <utility>
 
@@ -59,7 +60,7 @@ Report score_apart(FileOptions options, const std::vector<media::FieldFilter>& f
   // The stored frames come first, so that the report's reference and its landmarks are theirs.
   std::vector<media::FieldFilter> kinds;
   add_new(kinds, filters);
-  std::ranges::stable_partition(kinds, &media::FieldFilter::is_idle);
+  std::stable_partition(kinds.begin(), kinds.end(), std::mem_fn(&media::FieldFilter::is_idle));
   const std::vector<media::Location> all = options.distorted;
   std::vector<KnownAlignment> alignments = options.alignments;
   alignments.resize(all.size());
