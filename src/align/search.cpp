@@ -231,7 +231,10 @@ Alignment search(const Pairs& by_times, double reference_rate, double distorted_
   const Pairs by_rates{reference, distorted, map};
   if (map == by_times.map || Reading(by_rates, true).evidence_over(Reading(by_times, false)) < kProof)
     return search(by_times);
-  Alignment found = search(by_rates);
+  bool is_doubted = false;
+  for (int64_t first = 0; first < map.end && !is_doubted; first += kStride)
+    is_doubted = judge(by_rates, first, first + kBlock) >= Verdict::kDoubted;
+  Alignment found = is_doubted ? search(by_rates) : Alignment{};
   if (!found.moves()) found.map = map;
   return found;
 }
