@@ -55,6 +55,7 @@ std::vector<Event> find_freezes(const Pairs& pairs) {
     const int64_t noise = 4 * shown.residual(wanted);
     int64_t repeats = 0;
     bool shows = false;
+    int64_t source = start;  // The reference frame that the picture shows.
     for (end = start + 1; end < map.end; ++end) {
       if (map[end] == map[end - 1]) continue;
       const Print& now = reference.prints[end];
@@ -63,6 +64,14 @@ std::vector<Event> find_freezes(const Pairs& pairs) {
       if (change > noise || 4 * change > now.residual(wanted) || copy.is_flat() != shown.is_flat()) break;
       ++repeats;
       shows |= has_left(wanted, shown, now);
+      const int64_t apart = shown.residual(now);
+      if (apart < shown.residual(reference.prints[source]) && change <= 4 * apart) source = end;
+    }
+    // A decoder that starts late shows its first picture early.
+    if (source - start > kMostLostFrames && has_left(reference.prints[source], shown, wanted)) {
+      events.push_back({Event::Kind::kFrozen, start, source - start});
+      end = source;
+      continue;
     }
     if (shows) {
       int64_t first = start + 1;

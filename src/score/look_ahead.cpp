@@ -91,11 +91,13 @@ void LookAhead::settle_more() {
 
   // Stills that differ say nothing of time, and the first search has seen as much of them as any could.
   if (alignment_.unmatched && reference_.is_still() && distorted_.is_still()) return adopt({}, by_times);
-  // Most doubts are cleared up by the frames at hand, and then no more need be held. A blank picture
-  // may be the start of a leader or an insert.
+  // Most doubts are cleared up by the frames at hand, and then no more need be held. But a blank picture may
+  // be the start of a leader or an insert, a freeze may be a stall, and the first frames may come from later
+  // in the scene.
   align::Alignment found = align::search(pairs);
   const bool is_blank = std::ranges::any_of(distorted_.track.prints, &align::Print::is_flat);
-  if (!found.moves() && !found.unmatched && !is_blank) return adopt(found, by_times);
+  if (!found.moves() && !found.unmatched && !is_blank && found.events.empty() && !alignment_.map.empty())
+    return adopt(found, by_times);
   by_times = pair_ahead(reach_);
   const bool reference_goes_on = reference_.has(reference_.first + reach_);
   const bool goes_on = distorted_.has(distorted_.first + reach_) || reference_goes_on;

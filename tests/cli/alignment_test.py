@@ -65,6 +65,13 @@ class Slips(ClipTest):
         self.assertEqual(done.returncode, 1)
         self.assertIn(b"b.y4m: 3 frames frozen at frame 20", done.stdout)
 
+    def test_a_picture_that_is_shown_early_is_a_freeze(self):
+        encode = [*[12] * 12, *range(12, 60)]
+        self.check(range(60), encode, encode, [("frozen", 0, 12)])
+
+    def test_a_stall_that_outlasts_a_block_is_no_freeze(self):
+        self.check(range(90), [*range(28), *[27] * 24, *range(28, 90)], range(90), [("extra", 28, 24)])
+
     def test_a_relabelled_rate_pairs_in_order(self):
         result = self.check(range(90), range(90), range(90), [], "F30:1")
         self.assertEqual((result["conversions"], result["warnings"]), ([NOTE], []))
