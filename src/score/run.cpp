@@ -18,9 +18,9 @@ void Run::notify(const std::vector<std::string>& lines) const {
   if (options_.notice) std::ranges::for_each(lines, options_.notice);
 }
 
-Scorer& Run::add(std::vector<metrics::Suite> suites, Probe probe) {
+Scorer& Run::add(const std::vector<metrics::Suite>& suites, Probe probe) {
   if (std::exchange(choices_, suites.front().choices()).empty()) notify(choices_);
-  return scorers_.emplace_back(std::move(suites), options_.subsample, threads(), std::move(probe));
+  return scorers_.emplace_back(suites, options_.subsample, threads(), std::move(probe));
 }
 
 void Run::start(plan::Workload workload) {

@@ -48,7 +48,7 @@ class Run {
   ThreadPool& threads() const { return options_.session->threads(); }
 
   // Before start(). The scorer lasts until clear().
-  Scorer& add(std::vector<metrics::Suite> suites, Probe probe = {});
+  Scorer& add(const std::vector<metrics::Suite>& suites, Probe probe = {});
   // Places every scorer's kernels. The workload tells of the inputs, and has no parts yet. Throws as Placer
   // does.
   void start(plan::Workload workload = {});

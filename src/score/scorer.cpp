@@ -5,10 +5,10 @@
 
 namespace isobit::score {
 
-Scorer::Scorer(std::vector<metrics::Suite> suites, int subsample, ThreadPool& pool, Probe probe)
+Scorer::Scorer(const std::vector<metrics::Suite>& suites, int subsample, ThreadPool& pool, Probe probe)
     : subsample_(subsample), pool_(pool), probe_(std::move(probe)) {
   std::vector<kernels::Offer> pairs;
-  for (metrics::Suite& given : suites) {
+  for (const metrics::Suite& given : suites) {
     const int number = static_cast<int>(videos_.size());
     Video& video = videos_.emplace_back(Video{given, metrics::Collector(given)});
     const metrics::Suite& suite = video.suite;

@@ -24,7 +24,7 @@ struct Probe {
 class Scorer {
  public:
   // Each video has a suite that is fitted to it. One pair in `subsample` is scored. The pool must outlive it.
-  Scorer(std::vector<metrics::Suite> suites, int subsample, ThreadPool& pool, Probe probe = {});
+  Scorer(const std::vector<metrics::Suite>& suites, int subsample, ThreadPool& pool, Probe probe = {});
   Scorer(const Scorer&) = delete;
 
   // One for each view.
