@@ -179,7 +179,7 @@ FramingChoice choose_framing(const media::StreamInfo& reference, const media::St
   const bool has_tag = reference.crop || distorted.crop;
   const bool is_in_reach = crops || has_tag || ours.is_near(theirs, 0.01 * 2 * (kSmallCut + 1));
   std::optional<Framer::Finding> found;
-  if (!is_stated && is_in_reach && (!is_one_size || reference.crop != distorted.crop))
+  if (!is_stated && is_in_reach && (!is_one_size || crops || reference.crop != distorted.crop))
     found = Framer(reference, distorted, crops).find(plain, sampler);
 
   if (found && found->overlap != plain) {

@@ -48,6 +48,11 @@ class FramingTest(SceneTest):
         padded = ["cropped from 120x74 to 120x72 at 0,0", "scaled from 120x72"]
         self.assert_finds("scale=120:72,pad=120:74", padded)
 
+    def test_crop_finds_a_cut_that_was_scaled_back(self):
+        found = ["reference cropped from 160x96 to 150x90 at 6,2", "scaled from 160x96"]
+        self.assert_finds("crop=150:90:6:2,scale=160:96", found, "--crop")
+        self.assert_finds("null", [], "--crop")
+
     def test_edges_are_found_behind_a_leader(self):
         source = self.scene("leader.y4m", [*range(100, 120), *range(48)])
         self.scene("b.y4m", range(48))
