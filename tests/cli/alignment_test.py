@@ -67,7 +67,9 @@ class Slips(ClipTest):
 
     def test_a_picture_that_is_shown_early_is_a_freeze(self):
         encode = [*[12] * 12, *range(12, 60)]
-        self.check(range(60), encode, encode, [("frozen", 0, 12)])
+        result = self.result(self.source("a.y4m", range(60)), self.encode("b.y4m", encode))
+        self.assert_pairs(result, range(60), encode)
+        self.assertEqual(events(result), [("frozen", 0, 12)])
 
     def test_a_stall_that_outlasts_a_block_is_no_freeze(self):
         self.check(range(90), [*range(28), *[27] * 24, *range(28, 90)], range(90), [("extra", 28, 24)])
