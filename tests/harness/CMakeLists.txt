@@ -9,6 +9,8 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 # A test for each kernel that has all three bodies. Its cases are named NAME or NAME/VARIANT.
 file(GLOB bodies CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src/kernels ${PROJECT_SOURCE_DIR}/src/kernels/*/simd.cpp
      ${PROJECT_SOURCE_DIR}/src/kernels/*/bodies.cpp)
+# These work on a decoder's frames, and tests/kernels compares their bodies.
+list(FILTER bodies EXCLUDE REGEX "^(fields|prores)/")
 foreach(body ${bodies})
   get_filename_component(kernel ${body} DIRECTORY)
   add_test(NAME harness.${kernel} COMMAND isobit-harness --case "${kernel}?(/*)")
