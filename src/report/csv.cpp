@@ -57,7 +57,9 @@ void write_csv(const score::Report& report, const ByteSink& sink) {
       });
       text += csv_row(result.stills.empty() ? result.path : result.stills[i].path, result.frames[i],
                       result.seconds.empty() ? std::nullopt : std::optional(result.seconds[i]), values);
-      if (text.size() >= kPieceBytes) sink(std::exchange(text, {}));
+      if (text.size() < kPieceBytes) continue;
+      sink(text);
+      text.clear();
     }
   }
   sink(text);

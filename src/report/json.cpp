@@ -38,7 +38,8 @@ void print_borrowed(const Json::binary_t& bytes, const ByteSink& sink) {
   for (size_t at = 0; at < view.size(); at += kAtOnce) {
     const std::span<const Number> some = view.subspan(at, std::min(kAtOnce, view.size() - at));
     const std::string list = Json(Json::array_t(some.begin(), some.end())).dump();
-    sink((at > 0 ? "," : "") + list.substr(1, list.size() - 2));
+    if (at > 0) sink(",");
+    sink(std::string_view(list).substr(1, list.size() - 2));
   }
   sink("]");
 }
