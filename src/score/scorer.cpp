@@ -38,13 +38,16 @@ View& Scorer::view_of(const Format& form, const kernels::Kernel& kernel) {
 }
 
 void Scorer::place(std::span<const engine::Placement> placements) {
+  // The probe may be alone in its view, so it follows the kernels of them all.
+  const bool plain = std::ranges::any_of(placements.first(views_.size()), [](const engine::Placement& one) {
+    return !one.places.empty() && one.places.front() == engine::Place::kReference;
+  });
   for (size_t i = 0; i < views_.size(); ++i) {
     engine::Placement placement = placements[i];
     const std::vector<engine::Pass>& passes = views_[i].passes();
     placement.tunings.resize(placement.places.size());
     for (int at = 0; at < std::ssize(passes); ++at) {
       if (passes[at].kernel != probe_.kernel.get()) continue;
-      const bool plain = placement.places.front() == engine::Place::kReference;
       placement.places.insert(placement.places.begin() + at,
                               plain ? engine::Place::kReference : engine::Place::kCpu);
       placement.tunings.insert(placement.tunings.begin() + at, nullptr);

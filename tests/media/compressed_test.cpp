@@ -273,7 +273,8 @@ TEST_F(Compressed, ALostTransportPacketIsAnError) {
 
 TEST_F(Compressed, JoinedSegmentsAreNoDamageButTheirLostPacketsAre) {
   for (const std::string codec : {"libx264 -x264-params scenecut=0", "mpeg2video -q:v 1"}) {
-    ffmpeg(kPictures + kLongerSound + "-c:v " + codec + " -g 10 -f segment -segment_time 0.39", "%d.ts");
+    ffmpeg(fmt::format("{}{}-c:v {} -g 10 -f segment -segment_time 0.39", kPictures, kLongerSound, codec),
+           "%d.ts");
     const std::string first = contents(folder_ / "0.ts");
     const std::string rest = contents(folder_ / "1.ts") + contents(folder_ / "2.ts");
     EXPECT_EQ(read_all(write("joined.ts", first + rest), threaded_).frames, kFrames);
