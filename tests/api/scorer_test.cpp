@@ -237,8 +237,10 @@ TEST_F(Scoring, RowsHaveTheReportsValuesAndCanCancel) {
 TEST_F(Scoring, ProgressCancelsWhileAPipeIsSilent) {
   const std::string pipe = folder_ / "pipe";
   ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
-  const auto cancelled_at = [&](int64_t last, const std::string& reference, const std::string& distorted) {
+  const auto cancelled_at = [&](int64_t last, const std::string& reference, const std::string& distorted,
+                                const char* pairing = "auto") {
     api::Options options = on_cpu();
+    options.set("pair", pairing);
     options.on_progress(
         [last, calls = 0](int64_t frames, int64_t) mutable { return frames < last || ++calls < 2; });
     return failure_of([&] { api::score_files(options, reference, {distorted}); });
@@ -247,7 +249,10 @@ TEST_F(Scoring, ProgressCancelsWhileAPipeIsSilent) {
 
   const FileDescriptor writer(open(pipe.c_str(), O_RDWR));
   write_file(pipe, read_file(save("start.y4m", clip_.distorted, 2), 1 << 20));
-  EXPECT_EQ(cancelled_at(2, reference_, pipe), "cancelled: cancelled after 2 frames");
+  EXPECT_EQ(cancelled_at(2, reference_, pipe, "order"), "cancelled: cancelled after 2 frames");
+  // By default the first frames wait for the look ahead.
+  write_file(pipe, read_file(folder_ / "start.y4m", 1 << 20));
+  EXPECT_EQ(cancelled_at(0, reference_, pipe), "cancelled: cancelled after 0 frames");
 }
 
 }  // namespace
