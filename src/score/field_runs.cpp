@@ -1,8 +1,8 @@
 #include "score/field_runs.h"
 
 #include <algorithm>
-#include <functional>
 #include <exception>
+#include <functional>
 #include <utility>
 
 #include <fmt/ranges.h>
