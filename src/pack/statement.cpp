@@ -163,8 +163,14 @@ void Signer::sign(const std::function<void(const ByteSink&)>& produce, const std
                    kAfterSignature));
 }
 
-SignedReport::SignedReport(const std::string& path) {
-  const cmaf::File file = contents_of(media::Location(path));
+SignedReport::SignedReport(const std::string& path) : SignedReport(contents_of(media::Location(path)), path) {
+  // A file that has been removed, such as a shell's here-document, lies in no folder.
+  std::error_code ignored;
+  statement.folder = (fs::is_symlink(path) ? fs::canonical(path, ignored) : fs::path(path)).parent_path();
+  if (statement.folder.empty()) statement.folder = ".";
+}
+
+SignedReport::SignedReport(const cmaf::File& file, const std::string& path) {
   blaming(path, [&] {
     if (file.size == 0 || file.read(0, 1) != "{")
       throw InputError("it is neither a package nor a JSON report");
@@ -183,8 +189,6 @@ SignedReport::SignedReport(const std::string& path) {
       throw InputError("its signature is wrong: it has been changed since it was signed");
     read_statement(json, statement);
   });
-  statement.folder = (fs::is_symlink(path) ? fs::canonical(path) : fs::path(path)).parent_path();
-  if (statement.folder.empty()) statement.folder = ".";
 }
 
 }  // namespace isobit::pack

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/files.h"
+#include "cmaf/boxes.h"
 #include "metrics/arithmetic.h"
 #include "pack/crypto.h"
 #include "pack/index.h"
@@ -45,6 +46,8 @@ struct Signer {
 // A report whose signature is right. Its text is untrusted, and failures throw its Fault.
 struct SignedReport {
   explicit SignedReport(const std::string& path);
+  // The path is only for messages, and the statement has no folder.
+  SignedReport(const cmaf::File& file, const std::string& path);
 
   std::string text;
   std::string id;  // The hash that is signed.

@@ -1,6 +1,6 @@
 # docs/internals/fuzzing.md says how to use these.
-add_library(fuzz_targets STATIC codec.cpp costs.cpp model.cpp mutate.cpp options.cpp package.cpp playlist.cpp
-            prores.cpp report.cpp wave.cpp y4m.cpp ../codec/pieces.cpp)
+add_library(fuzz_targets STATIC bitstream.cpp codec.cpp container.cpp costs.cpp model.cpp mutate.cpp options.cpp
+            package.cpp playlist.cpp prores.cpp report.cpp signed.cpp still.cpp wave.cpp y4m.cpp ../codec/pieces.cpp)
 target_include_directories(fuzz_targets PUBLIC ..)
 target_compile_definitions(fuzz_targets PRIVATE ISOBIT_PACKAGES="${PROJECT_SOURCE_DIR}/tests/packages")
 target_compile_options(fuzz_targets PUBLIC -O0)

@@ -1,4 +1,5 @@
-// Options, one on a line: the library's as NAME=VALUE, or after a line "vmaf" the arguments of that program.
+// Options, one on a line: the library's as NAME=VALUE, after a line "vmaf" the arguments of that program, or
+// after a line "encode" a target, a knob and FFmpeg's options.
 // Where the library's give a small raw format, a clip of it is scored, and every score must be finite.
 #include "api/options.h"
 
@@ -10,6 +11,8 @@
 #include "base/error.h"
 #include "compat/arguments.h"
 #include "compat/messages.h"
+#include "encode/arguments.h"
+#include "encode/target.h"
 #include "fuzz/target.h"
 #include "kernels/clip.h"
 #include "metrics/registry.h"
@@ -75,13 +78,27 @@ void run_vmaf(const Lines& lines) {
     const compat::Request request(extractor, options);
 }
 
+void run_encode(const Lines& lines) {
+  if (lines.size() < 3) throw UsageError("too few");
+  const encode::Target target{std::string(lines[1]), std::nullopt};
+  require(std::isfinite(target.loss(target.value())) && target.is_met_by(target.value()),
+          "a target can be met");
+  const encode::Arguments arguments({lines.begin() + 3, lines.end()}, "mp4", std::string(lines[2]));
+  const encode::Knob& knob = arguments.encoder.knob;
+  require(knob.best <= knob.usual && knob.usual <= knob.worst && knob.doubling > 0, "a knob has a range");
+  arguments.has_probes();
+  arguments.limits_rate();
+}
+
 bool run(std::string_view input) {
   // So that no input writes a file, or reads one outside the current folder.
   for (const char* word : {"/", "heatmaps_path"}) {
     if (input.find(word) != std::string_view::npos) return false;
   }
   const Lines lines = metrics::split(input, '\n');
-  return succeeds<Error>([&] { lines.front() == "vmaf" ? run_vmaf(lines) : run_library(lines); });
+  return succeeds<Error>([&] {
+    (lines.front() == "vmaf" ? run_vmaf : lines.front() == "encode" ? run_encode : run_library)(lines);
+  });
 }
 
 // A request for each option that has values to choose from.
@@ -106,6 +123,10 @@ Seeds seeds() {
       "metric=psnr\noffset=auto\nsubsample=5\nscale=640x360\ncrop\nallow-damage\nno-film-grain",
       "metric=psnr\nexplain\noffset=-2\npixel-format=422",
       "metric=psnr\nmetric=motion\nstrict\nwidth=17\nheight=9\nbit-depth=10",
+      "metric=psnr\nfail-under=psnr_y.p95=50\nreference-matrix=bt709\ndistorted-transfer=pq\nfields="
+      "keep\nallow-partial",
+      "encode\nvmaf=93\nqp=1:255:2\n-c:v\nlibrav1e\n-vf\nscale=64:48\n-an\n-maxrate\n1M\n-map\n0:a",
+      "encode\npsnr_y=40\ncrf=51:1\n-preset\nslow\n-x264-params\naq-mode=3\n-c:a:0\ncopy\n-r\n25",
       "vmaf\n-r\na\n-d\nb\n-w\n64\n-h\n0x30\n-p\n420\n-b\n10\n-n",
       "vmaf\n-ra\n-db\n-n\n--feature\nadm=adm_enhn_gain_limit=1.5x:y=1\n--cpumask=3\n--gpumask=1",
       "vmaf\n-ra\n-db\n-nq\n--json\n--output=c\n--subsample=2\n--frame_cnt=9\n--threads=2\n--fabric=vulkan:0",

@@ -22,10 +22,12 @@ struct Target {
 
 // These three are defined in playlist.cpp, and each of the others in the file of its name.
 extern const Target kDash, kHls, kSegment;
-extern const Target kCodec, kCosts, kModel, kOptions, kPackage, kProres, kReport, kWave, kY4m;
+extern const Target kBitstream, kCodec, kContainer, kCosts, kModel, kOptions, kPackage, kProres, kReport,
+    kSigned, kStill, kWave, kY4m;
 
-inline constexpr std::array kTargets = {&kCodec,  &kCosts, &kModel, &kOptions, &kPackage, &kProres,
-                                        &kReport, &kWave,  &kY4m,   &kDash,    &kHls,     &kSegment};
+inline constexpr std::array kTargets = {&kBitstream, &kCodec,   &kContainer, &kCosts,  &kDash,   &kHls,
+                                        &kModel,     &kOptions, &kPackage,   &kProres, &kReport, &kSegment,
+                                        &kSigned,    &kStill,   &kWave,      &kY4m};
 
 inline void require(bool holds, const char* rule) {
   if (!holds) throw std::logic_error(std::string("broken: ") + rule);
