@@ -23,8 +23,6 @@ struct LittleCms {
   static constexpr const char* kNeed = "reading its ICC profile needs Little CMS 2";
   Library library{"liblcms2.so.2"};
   ISOBIT_LOADED(cmsCloseProfile);
-  ISOBIT_LOADED(cmsGetColorSpace);
-  ISOBIT_LOADED(cmsGetPCS);
   ISOBIT_LOADED(cmsGetProfileInfoASCII);
   ISOBIT_LOADED(cmsIsMatrixShaper);
   ISOBIT_LOADED(cmsOpenProfileFromMem);
@@ -94,7 +92,10 @@ IccProfile read_icc(std::string_view bytes, const Input& input) {
   IccProfile profile{.to_xyz = kernels::colorants(Colour::Primaries::kBt709),
                      .name = printable(description.data())};
 
-  const cmsColorSpaceSignature space = cms.cmsGetColorSpace(handle);
+  // A file may name spaces that Little CMS's enumeration cannot hold.
+  constexpr size_t kSpaceOffset = 16;
+  const std::string_view space = bytes.substr(kSpaceOffset, 4);
+  const bool is_grey = space == "GRAY";
   const auto refuse = [&](const std::string& kind) {
     input.fail(
         "its ICC profile \"{}\" {}, and only RGB and grey profiles of curves and a matrix are read; convert "
@@ -102,22 +103,18 @@ IccProfile read_icc(std::string_view bytes, const Input& input) {
         "picture to such a profile",
         profile.name, kind);
   };
-  if (space != cmsSigRgbData && space != cmsSigGrayData) {
-    constexpr size_t kSpaceOffset = 16;
-    const std::string_view name = bytes.substr(kSpaceOffset, 4);
-    refuse("is for " + printable(name.substr(0, name.find(' '))));
-  }
+  if (space != "RGB " && !is_grey) refuse("is for " + printable(space.substr(0, space.find(' '))));
   if (cms.cmsIsMatrixShaper(handle) == 0) refuse("is made of look-up tables");
-  if (space == cmsSigGrayData && cms.cmsGetPCS(handle) != cmsSigXYZData) refuse("gives Lab's lightness");
+  if (is_grey && bytes.substr(kSpaceOffset + 4, 4) != "XYZ ") refuse("gives Lab's lightness");
 
   constexpr std::array kCurves = {cmsSigRedTRCTag, cmsSigGreenTRCTag, cmsSigBlueTRCTag};
   constexpr std::array kColorants = {cmsSigRedColorantTag, cmsSigGreenColorantTag, cmsSigBlueColorantTag};
   for (size_t channel = 0; channel < kCurves.size(); ++channel) {
-    const cmsTagSignature curve = space == cmsSigGrayData ? cmsSigGrayTRCTag : kCurves[channel];
+    const cmsTagSignature curve = is_grey ? cmsSigGrayTRCTag : kCurves[channel];
     std::string tag(std::min<size_t>(cms.cmsReadRawTag(handle, curve, nullptr, 0), bytes.size()), '\0');
     tag.resize(cms.cmsReadRawTag(handle, curve, tag.data(), static_cast<cmsUInt32Number>(tag.size())));
     sample_curve(tag, profile.curves[channel]);
-    if (space == cmsSigGrayData) continue;
+    if (is_grey) continue;
     const auto* colorant = static_cast<const cmsCIEXYZ*>(cms.cmsReadTag(handle, kColorants[channel]));
     if (colorant == nullptr) throw BrokenProfile("a colorant is missing");
     profile.to_xyz[0][channel] = colorant->X;
