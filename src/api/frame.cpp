@@ -7,8 +7,6 @@
 namespace isobit::library {
 namespace {
 
-constexpr std::chrono::seconds kDefaultPatience(10);
-
 // A device that has failed reads nothing more, and the run reports that.
 template <class Step>
 void despite_failure(const Step& step) noexcept try {
@@ -36,7 +34,7 @@ isobit_status import_handle(const isobit_device* device, const isobit_frame_desc
 Loan::~Loan() {
   // An import's own copy is a reader too, even of a frame that no scorer took.
   for (const fabric::ImportedPlane& plane : planes) {
-    if (plane.copied && plane.ready) despite_failure([&] { plane.ready->wait(timeout_of(UINT64_MAX)); });
+    if (plane.copied && plane.ready) despite_failure([&] { plane.ready->finish(); });
   }
   planes.clear();
   pool_slot.reset();
@@ -63,7 +61,7 @@ isobit_status isobit_frame_import(isobit_device* device, const isobit_frame_desc
 
 isobit_status isobit_frame_import_wait(isobit_device* device, const isobit_frame_desc* desc,
                                        uint64_t timeout_ns, isobit_frame** frame) {
-  return import_handle(device, desc, timeout_ns > 0 ? timeout_of(timeout_ns) : kDefaultPatience, frame);
+  return import_handle(device, desc, timeout_ns > 0 ? timeout_of(timeout_ns) : fabric::kFencePatience, frame);
 }
 
 isobit_frame* isobit_frame_retain(isobit_frame* frame) {

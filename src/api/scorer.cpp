@@ -26,6 +26,7 @@ score::RunOptions on_device(const Device* device, score::RunOptions options) {
   }
   options.fabric = engine::FabricName::parse(device->id());
   options.placing.device = device->gpu();
+  options.placing.frames_on_device = true;
   return options;
 }
 

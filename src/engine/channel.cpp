@@ -55,10 +55,7 @@ int batch_frames(const fabric::DeviceInfo& device, const KernelList& kernels, ke
 
 Channel::Channel(fabric::Device& device, const std::vector<Pass>& passes, const kernels::BatchShape& capacity,
                  ThreadPool& pool, Tunings tunings)
-    : tunings_(std::move(tunings)),
-      shape_(capacity),
-      loader_(device, capacity, pool),
-      queue_(device.make_queue()) {
+    : tunings_(std::move(tunings)), loader_(device, capacity, pool), queue_(device.make_queue()) {
   tunings_.resize(passes.size());
   for (const Pass& pass : passes) {
     const std::shared_ptr<fabric::Device>& tuning = tunings_[steps_.size()];
@@ -75,11 +72,9 @@ Channel::Channel(fabric::Device& device, const std::vector<Pass>& passes, const 
   }
 }
 
-void Channel::load(std::span<const Job> jobs) {
-  shape_.frames = static_cast<int>(jobs.size());
-  shape_.videos = static_cast<int>(jobs.front().distorted.size());
+void Channel::load(std::span<const Job> jobs, Channel* previous) {
   for (Step& step : steps_) step.only = step.pass.place_in(jobs.front());
-  loader_.load(*queue_, jobs);
+  loader_.load(*queue_, jobs, previous != nullptr ? &previous->loader_ : nullptr);
 }
 
 void Channel::launch_step(const Step& step) {
@@ -87,7 +82,7 @@ void Channel::launch_step(const Step& step) {
   for (const auto& buffer : step.buffers) by_id.push_back(buffer.get());
   const fabric::Buffer& sums = *by_id[static_cast<size_t>(BufferId::kSums)];
 
-  kernels::Schedule schedule(shape_, step.tuning->info().limits, step.only);
+  kernels::Schedule schedule(loader_.shape(), step.tuning->info().limits, step.only);
   step.pass.kernel->wave(schedule);
   queue_->clear(sums);
   for (size_t i = 0; i < schedule.own_buffers().size(); ++i) {
@@ -99,7 +94,7 @@ void Channel::launch_step(const Step& step) {
 
 void Channel::launch() {
   for (const Step& step : steps_) {
-    if (step.only < shape_.videos) launch_step(step);
+    if (step.only < loader_.shape().videos) launch_step(step);
   }
   queue_->flush();
 }

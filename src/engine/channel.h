@@ -23,6 +23,8 @@ using Tunings = std::vector<std::shared_ptr<fabric::Device>>;
 inline constexpr size_t kChannels = 3;
 // Sixteen pairs of 1080p frames fill an H100 even at the coarsest scales.
 inline constexpr uint32_t kBatchPixels = 32 * 1920 * 1080;
+// Larger batches hide more of the serial steps. They suit frames that need no pinned memory on their way.
+inline constexpr uint32_t kResidentBatchPixels = 2 * kBatchPixels;
 
 KernelList kernels_of(std::span<const Pass> passes);
 
@@ -46,7 +48,8 @@ class Channel {
 
   // Queues the frames of consecutive jobs that have equal counts of videos. They must live until wait(),
   // or until a mark() made after this has passed. After a TimeoutError the channel is as it was.
-  void load(std::span<const Job> jobs);
+  // `previous` loaded the jobs just before these, as for Loader::load.
+  void load(std::span<const Job> jobs, Channel* previous = nullptr);
   // Queues the kernels over what was loaded.
   void launch();
   // A fence behind what has been queued.
@@ -72,11 +75,11 @@ class Channel {
 
   void launch_step(const Step& step);
   size_t words(const Step& step) const {
-    return shape_.frames * step.pass.words(shape_.format, shape_.videos);
+    const kernels::BatchShape& shape = loader_.shape();
+    return shape.frames * step.pass.words(shape.format, shape.videos);
   }
 
   Tunings tunings_;
-  kernels::BatchShape shape_;  // Of what was loaded.
   Loader loader_;
   std::vector<Step> steps_;
   // Last, so that it waits for its commands before the memory goes.

@@ -97,6 +97,7 @@ void Engine::move_to(Placement placement) {
   placement.fallbacks.insert(placement.fallbacks.begin(), placement_.fallbacks.begin(),
                              placement_.fallbacks.end());
   placement_ = std::move(placement);
+  last_loaded_ = nullptr;
   conformer_.forget_routes();
   jobs_with_old_frames_ = std::max(shape_.history, shape_.distorted_history);
   size_batches();
@@ -286,7 +287,8 @@ void Engine::start_on_device(Batch& batch) {
   }
   batch.channel = std::move(idle_channels_.back());
   idle_channels_.pop_back();
-  batch.channel->load(batch.jobs);
+  batch.channel->load(batch.jobs, last_loaded_);
+  last_loaded_ = batch.channel.get();
   if (any_frame(batch.jobs, is_borrowed)) batch.read = batch.channel->mark();
   batch.channel->launch();
 }
@@ -302,6 +304,7 @@ void Engine::abandon_device(const std::string& reason) {
   }
   placement_.fallbacks.push_back(fmt::format("the CPU finished the run, since {}", failure));
   std::ranges::replace(placement_.places, Place::kDevice, Place::kCpu);
+  last_loaded_ = nullptr;
   idle_channels_.clear();
   for (Batch& batch : in_flight_) {
     batch.channel.reset();

@@ -58,7 +58,7 @@ class Engine {
   // not even submit()'s own, and a later call tries again. A DeviceError with frames on the device ends the
   // run, and every later call repeats it.
 
-  // Waits while too much is in flight.
+  // Jobs are of consecutive frames. It waits while too much is in flight.
   void submit(Job job);
   // Starts the jobs that are waiting for their batch to fill. It waits only if there is no room.
   void flush();
@@ -138,6 +138,7 @@ class Engine {
   int jobs_with_old_frames_ = 0;
   std::map<std::string, std::set<std::string>> steps_;
 
+  Channel* last_loaded_ = nullptr;
   std::vector<std::unique_ptr<Channel>> idle_channels_;
   std::deque<Job> gathering_;
   std::deque<Batch> in_flight_;

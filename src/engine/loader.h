@@ -26,18 +26,24 @@ class Loader {
   // The device and the pool must outlive it.
   Loader(fabric::Device& device, const kernels::BatchShape& capacity, ThreadPool& pool);
 
+  // Of the last load.
+  const kernels::BatchShape& shape() const { return shape_; }
   const fabric::Buffer& reference() const { return *reference_; }
   const fabric::Buffer& distorted() const { return *distorted_; }
 
   // Takes consecutive jobs with equal counts of videos. The queue must have finished the last load, and the
   // jobs must live until it finishes this one. A TimeoutError leaves nothing queued that reads them.
-  void load(fabric::Queue& queue, std::span<const Job> jobs);
+  // `previous`, which may be this loader, took the jobs just before these. The frames that they share are
+  // then copied on the device, if it can do that.
+  void load(fabric::Queue& queue, std::span<const Job> jobs, Loader* previous = nullptr);
   // Once the queue has finished the load. Throws InputError if a checked frame passed its bit depth.
   void refuse_excess() const { excess_.refuse(); }
 
  private:
   // One frame's way to its place in a buffer.
   struct Slot {
+    size_t source_bytes() const { return FrameLayout(conversion->from(), planes).size; }
+
     const AnyFrame* frame;
     const fabric::Buffer* buffer;
     size_t offset;
@@ -48,14 +54,20 @@ class Loader {
     std::span<const std::byte> bytes = {};
   };
 
-  std::vector<Slot> assign_slots(std::span<const Job> jobs) const;
+  std::vector<Slot> assign_slots(std::span<const Job> jobs, bool with_history) const;
+  void copy_history(fabric::Queue& queue, const Loader& previous) const;
   void stage(std::span<Slot> slots);
   void reserve_for_conversions(fabric::Queue& queue, std::span<const Slot> slots);
-  void convert(fabric::Queue& queue, const Slot& slot);
+  static std::span<const Slot> first_group(std::span<const Slot> slots);
+  void convert(fabric::Queue& queue, std::span<const Slot> group);
+  void bring(fabric::Queue& queue, const Slot& slot, const fabric::Buffer& to, size_t offset,
+             std::vector<Unpacking>& resident);
 
   fabric::Device& device_;
   ThreadPool& pool_;
   kernels::BatchShape shape_;
+  std::shared_ptr<const fabric::Fence> loaded_;  // Null unless a later load may copy from this one.
+  std::shared_ptr<const fabric::Fence> copied_;  // Behind that copy, if another loader makes it.
   FrameLayout layout_;
   std::unique_ptr<fabric::Buffer> reference_;
   std::unique_ptr<fabric::Buffer> distorted_;

@@ -60,6 +60,10 @@ class Queue {
   virtual void download(std::span<std::byte> to, const Buffer& from, size_t offset) = 0;
 
   virtual void clear(const Buffer& buffer) = 0;
+  // A queue offers copies between buffers only if it also waits for another's mark at little cost. The two
+  // ranges do not overlap.
+  virtual bool copies() const { return false; }
+  virtual void copy(const Buffer& to, size_t to_offset, const Buffer& from, size_t from_offset, size_t size);
   virtual void launch(const Module& module, wave::Extent grid, std::span<const Buffer* const> buffers,
                       std::span<const uint32_t> scalars) = 0;
   // While this is on, the caller promises that no command touches bytes which another of them writes, though

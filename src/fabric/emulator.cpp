@@ -76,6 +76,11 @@ class EmulatedQueue final : public Queue {
   void clear(const Buffer& buffer) override {
     std::ranges::fill(EmulatedBuffer::range(buffer, 0, buffer.size()), std::byte{0});
   }
+  bool copies() const override { return true; }
+  void copy(const Buffer& to, size_t to_offset, const Buffer& from, size_t from_offset,
+            size_t size) override {
+    upload(to, to_offset, EmulatedBuffer::range(from, from_offset, size));
+  }
   void launch(const Module& module, wave::Extent grid, std::span<const Buffer* const> buffers,
               std::span<const uint32_t> scalars) override {
     const auto& loaded = static_cast<const EmulatedModule&>(module);

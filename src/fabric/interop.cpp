@@ -16,8 +16,15 @@ std::string_view name_of(FenceKind kind) {
   return kNames.at(static_cast<size_t>(kind));
 }
 
+void time_out() { throw TimeoutError("a fence was still pending after {} s", kFencePatience.count()); }
+
 void Queue::wait_for(const std::shared_ptr<const Fence>& fence) {
-  if (!fence->wait(std::chrono::seconds(10))) throw TimeoutError("a fence was still pending after 10 s");
+  if (!fence->wait(kFencePatience)) time_out();
+}
+
+void Queue::copy(const Buffer& /*to*/, size_t /*to_offset*/, const Buffer& /*from*/, size_t /*from_offset*/,
+                 size_t /*size*/) {
+  throw DeviceError("this device does not copy between buffers");
 }
 
 std::shared_ptr<const Fence> Queue::mark() {

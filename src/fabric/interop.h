@@ -29,6 +29,10 @@ class TimeoutError : public Error {
   using Error::Error;
 };
 
+// How long work waits for a caller's fence, and the error after that.
+inline constexpr std::chrono::seconds kFencePatience(10);
+[[noreturn]] void time_out();
+
 enum class MemoryKind : uint8_t {
   kDevicePointer,  // CUDA or SYCL USM. On the emulator, any address.
   kCudaArray,
@@ -82,6 +86,8 @@ class Fence {
   virtual ~Fence() = default;
   // Returns false if the work is still pending after the timeout. A timeout of 0 polls.
   virtual bool wait(std::chrono::nanoseconds timeout) const = 0;
+  // Waits for as long as the work may yet run.
+  virtual void finish() const { wait(std::chrono::years(100)); }
   // Whether the queues of the device that made it can wait for it without the host.
   virtual bool waits_on_device() const { return false; }
 };

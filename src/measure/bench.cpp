@@ -93,7 +93,9 @@ double mean_of(const metrics::Scores& scores, const std::string& name) {
 }  // namespace
 
 BenchResult bench(const metrics::Suite& requested, const BenchOptions& options) {
-  score::Run run({.fabric = options.fabric, .threads = options.threads});
+  score::Run run({.fabric = options.fabric,
+                  .placing = {.frames_on_device = options.frames_on == FramesOn::kDevice},
+                  .threads = options.threads});
   ThreadPool& pool = run.threads();
   if (options.reference.empty()) requested.for_video(options.format).check("--size");
   double frame_rate = 25;  // Of synthetic frames.

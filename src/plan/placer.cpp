@@ -274,7 +274,10 @@ std::vector<engine::Placement> Placer::apply(std::vector<engine::Placement> plac
         continue;
       }
       const uint32_t own = plan_.find(step)->variant.batch_pixels;
-      most_pixels = std::max(most_pixels, own > 0 ? own : engine::kBatchPixels);
+      most_pixels =
+          std::max(most_pixels, own > 0                                   ? own
+                                : session_.preferences().frames_on_device ? engine::kResidentBatchPixels
+                                                                          : engine::kBatchPixels);
     }
     if (std::ranges::count(placement.places, engine::Place::kDevice) == 0) placement.device = nullptr;
     const double frames = workload_.frames > 0 ? frames_ahead() : kEndlessFrames;

@@ -29,7 +29,8 @@ struct Preferences {
   bool meter = false;
 
   std::shared_ptr<fabric::Device> device = {};  // The caller's own, which its id then means.
-  Context* context = nullptr;                   // Null means Context::shared().
+  bool frames_on_device = false;
+  Context* context = nullptr;  // Null means Context::shared().
   // With no table, a job that the CPU would finish sooner than this looks for no GPU.
   double least_untimed_seconds = 1;
 

@@ -30,6 +30,7 @@ U32 lane_id() { return U32::of(append(Op::kLaneId, Type::kWord)); }
 U32 wave_sum(U32 value) { return U32::of(append(Op::kWaveSum, Type::kWord, 0, value.id())); }
 void barrier() { statement(Op::kBarrier); }
 void prefer_resident_groups(int count) { program().resident_groups = count; }
+void prefer_cache() { program().prefers_cache = true; }
 
 Memory::Memory(MemorySlot slot) : slot_(program().memories.size()) { program().memories.push_back(slot); }
 

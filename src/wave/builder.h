@@ -33,6 +33,8 @@ void fence();
 
 // Asks the driver's compiler to leave registers for this many workgroups on a core.
 void prefer_resident_groups(int count);
+// Says that the program reads large tables at random, where local memory and the cache share one store.
+void prefer_cache();
 
 // A buffer or a local array. An access is at byte `offset` + `displacement`, a sum that must not wrap,
 // and is aligned to its size. Constants cost nothing as a displacement.

@@ -108,6 +108,7 @@ struct Program {
   int threads = 0;  // In a workgroup.
   // A hint to the driver's compiler: leave registers for this many workgroups on a core. 0 is no hint.
   int resident_groups = 0;
+  bool prefers_cache = false;  // As prefer_cache() says.
   // A trusted program stays within its buffers, and those are never another API's. So it needs no bounds
   // checks.
   bool is_trusted = false;

@@ -1,6 +1,7 @@
 #include <bit>
 #include <chrono>
 #include <deque>
+#include <semaphore>
 #include <thread>
 
 #include "cuda_support.h"
@@ -113,6 +114,30 @@ class CudaEvents : public CudaTest {
     EXPECT_EQ(device_.info().host_copies, 0);
   }
 
+  // The stream is held from frame `stuck` on, until the scorer has failed and gone.
+  void expect_timeout(uint32_t memory, size_t stuck) {
+    prepare(memory);
+    std::binary_semaphore gate(0);
+    void (*hold)(void*) = [](void* shut) { static_cast<std::binary_semaphore*>(shut)->acquire(); };
+    try {
+      api::Scorer scorer(device_, quick_options(), scorer_desc(clip_.reference[0].format));
+      for (size_t i = 0; i <= stuck; ++i) {
+        if (i == stuck) call_cuda("cuLaunchHostFunc", stream_.get(), hold, static_cast<void*>(&gate));
+        const api::Frame reference = produce(device_, slots_[2 * i], false, Fault::kNone);
+        scorer.submit(reference, produce(device_, slots_[2 * i + 1], false, Fault::kNone));
+        scorer.flush();
+      }
+      ADD_FAILURE() << "the scorer did not wait";
+    } catch (const api::Error& error) {
+      EXPECT_EQ(error.status(), ISOBIT_TIMEOUT) << error.what();
+    }
+    EXPECT_EQ(slots_[2 * stuck].releases, 1);
+    gate.release();
+    context_->driver.wait_stream(stream_.get());
+    context_->driver.wait_stream(eraser_.get());
+    EXPECT_EQ(digest(device_, Fault::kNone), expected_) << "the device is of no more use";
+  }
+
   const NoiseClip clip_{make_format(67, 35), ISOBIT_LAYOUT_SEMI_PLANAR, kFrames};
   std::string expected_;
   bool gives_events_ = true;
@@ -126,6 +151,12 @@ class CudaEvents : public CudaTest {
 TEST_F(CudaEvents, OrderPointersUnderLoad) { expect_order(ISOBIT_MEMORY_DEVICE_POINTER); }
 
 TEST_F(CudaEvents, OrderArraysUnderLoad) { expect_order(ISOBIT_MEMORY_CUDA_ARRAY); }
+
+TEST_F(CudaEvents, TimeOutOnTheFirstFrame) { expect_timeout(ISOBIT_MEMORY_DEVICE_POINTER, 0); }
+
+TEST_F(CudaEvents, TimeOutOnALaterFrame) { expect_timeout(ISOBIT_MEMORY_DEVICE_POINTER, 3); }
+
+TEST_F(CudaEvents, TimeOutBeforeTheCopyOfAnArray) { expect_timeout(ISOBIT_MEMORY_CUDA_ARRAY, 3); }
 
 TEST_F(CudaEvents, AreNotNeededOnTheCallersStream) {
   prepare(ISOBIT_MEMORY_DEVICE_POINTER);

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "base/integer.h"
+#include "fabric/cuda/stall.h"
 
 namespace isobit::fabric::cuda {
 
@@ -29,7 +30,9 @@ std::unique_ptr<CudaBuffer> CudaBuffer::allocate(const SharedContext& context, s
 }
 
 std::unique_ptr<CudaBuffer> CudaBuffer::adopt(const SharedContext& context, Address address, size_t size) {
-  const auto free = [context, address](const void*) { Current(context)->free.unchecked(address); };
+  const auto free = [context, address](const void*) {
+    free_past_stall(context, [=] { Current(context)->free.unchecked(address); });
+  };
   return std::make_unique<CudaBuffer>(address, size, std::shared_ptr<const void>(nullptr, free));
 }
 
@@ -43,6 +46,11 @@ std::shared_ptr<const Event> Event::behind(const SharedContext& context, StreamH
   const auto event = std::make_shared<Event>(context);
   event->record(stream);
   return event;
+}
+
+void Event::finish() const {
+  if (try_to_pass_stall(context_, [this] { return is_over(); }))
+    Current(context_)->wait_event.unchecked(handle());
 }
 
 // The driver has no wait with a timeout.

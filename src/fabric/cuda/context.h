@@ -92,7 +92,7 @@ class Event final : public Fence {
   // Never throws, so destructors may call it. A device that has failed runs nothing more, so it counts as
   // done.
   bool is_over() const { return Current(context_)->query_event.unchecked(handle()) != kNotReady; }
-  void finish() const { Current(context_)->wait_event.unchecked(handle()); }
+  void finish() const override;
 
   EventHandle handle() const { return handle_.get(); }
 

@@ -14,6 +14,7 @@
 #include "base/error.h"
 #include "fabric/cuda/context.h"
 #include "fabric/cuda/import.h"
+#include "fabric/cuda/stall.h"
 #include "fabric/switches.h"
 #include "wave/checker.h"
 #include "wave/lower.h"
@@ -26,42 +27,53 @@ struct CudaModule final : Module {
   CudaModule(const SharedContext& context, const wave::Program& program, const std::string& ptx)
       : threads(program.threads), local_bytes(program.local_bytes) {
     const Current driver(context);
-    std::array<char, 400> log{};
     std::array options = {kJitErrorLog, kJitErrorLogSize};
     // The driver takes the size in place of a pointer.
     std::array values = {static_cast<void*>(log.data()), std::bit_cast<void*>(log.size() - 1)};
-    ModuleHandle module = nullptr;
+    pass_stall(context);
     try {
-      // The linker compiles on many threads at once. The loader, given PTX, makes them take turns.
-      LinkHandle link = nullptr;
-      driver->create_link(options.size(), options.data(), values.data(), &link);
-      const std::shared_ptr<OpaqueLink> owner = own(context, link, &Driver::destroy_link);
-      driver->add_to_link(link, kJitInputPtx, ptx.c_str(), ptx.size() + 1, program.name.c_str(), 0, nullptr,
-                          nullptr);
-      void* code = nullptr;
-      size_t size = 0;
-      driver->complete_link(link, &code, &size);
-      driver->load_module(&module, code);
+      // Libraries compile on many threads at once, and modules take turns. Drivers before CUDA 12 have only
+      // the second. The linker would also use threads, but its code takes up to three times the registers.
+      LibraryHandle library = nullptr;
+      const Result loaded = driver->load_library.unchecked(
+          &library, ptx.c_str(), options.data(), values.data(), options.size(), nullptr, nullptr, 0);
+      if (loaded == 0) {
+        handle = own_past_stall(context, library, &Driver::unload_library);
+        KernelHandle kernel = nullptr;
+        driver->find_kernel(&kernel, library, program.name.c_str());
+        driver->kernel_function(&function, kernel);
+      } else {
+        ModuleHandle module = nullptr;
+        driver->load_module(&module, ptx.c_str(), options.size(), options.data(), values.data());
+        handle = own_past_stall(context, module, &Driver::unload_module);
+        driver->find_function(&function, module, program.name.c_str());
+      }
+
     } catch (const DeviceError& error) {
       const std::string reason = log.data();
       throw DeviceError("{}: {} {}", program.name, error.what(), reason.substr(0, reason.find('\n')));
     }
-    handle = own(context, module, &Driver::unload_module);
-    driver->find_function(&function, module, program.name.c_str());
+    // Otherwise it runs with what little cache the other queues' programs have left on each core.
+    if (program.prefers_cache) driver->set_function_attribute.unchecked(function, kFunctionSharedPercent, 10);
     driver->set_function_attribute(function, kFunctionMaxDynamicShared,
                                    static_cast<int>(program.local_bytes));
   }
 
   int threads;
   uint32_t local_bytes;
-  std::shared_ptr<OpaqueModule> handle;
+  // The driver may write to the log for as long as it has the code.
+  std::array<char, 400> log{};
+  std::shared_ptr<void> handle;
   FunctionHandle function = nullptr;
 };
 
 class CudaQueue final : public Queue {
  public:
   explicit CudaQueue(SharedContext context) : context_(std::move(context)) {}
-  ~CudaQueue() override { Current(context_)->wait_stream.unchecked(stream_); }
+  ~CudaQueue() override {
+    if (try_to_pass_stall(context_, [this] { return is_idle(); }))
+      Current(context_)->wait_stream.unchecked(stream_);
+  }
 
   void upload(const Buffer& to, size_t offset, std::span<const std::byte> from) override {
     Current(context_)->upload(CudaBuffer::address(to) + offset, from.data(), from.size(), stream_);
@@ -71,6 +83,12 @@ class CudaQueue final : public Queue {
   }
   void clear(const Buffer& buffer) override {
     Current(context_)->fill(CudaBuffer::address(buffer), 0, buffer.size(), stream_);
+  }
+  bool copies() const override { return true; }
+  void copy(const Buffer& to, size_t to_offset, const Buffer& from, size_t from_offset,
+            size_t size) override {
+    Current(context_)->copy(CudaBuffer::address(to) + to_offset, CudaBuffer::address(from) + from_offset,
+                            size, stream_);
   }
 
   void launch(const Module& module, wave::Extent grid, std::span<const Buffer* const> buffers,
@@ -87,7 +105,10 @@ class CudaQueue final : public Queue {
                               loaded.local_bytes, stream_, parameters.data(), nullptr);
   }
 
-  void wait() override { Current(context_)->wait_stream(stream_); }
+  void wait() override {
+    pass_stall(context_, [this] { return is_idle(); });
+    Current(context_)->wait_stream(stream_);
+  }
 
   void wait_for(const std::shared_ptr<const Fence>& fence) override {
     const auto* event = dynamic_cast<const Event*>(fence.get());
@@ -97,6 +118,8 @@ class CudaQueue final : public Queue {
   std::shared_ptr<const Fence> mark() override { return Event::behind(context_, stream_); }
 
  private:
+  bool is_idle() const { return Current(context_)->query_stream.unchecked(stream_) != kNotReady; }
+
   SharedContext context_;
   Stream owner_ = make_stream(context_);
   StreamHandle stream_ = owner_.get();
@@ -172,8 +195,9 @@ class CudaDevice final : public Device {
   Bytes allocate_pinned(size_t size) override {
     void* block = nullptr;
     if (Current(context_)->allocate_host.unchecked(&block, size, 0) != 0) return nullptr;
-    return {static_cast<std::byte*>(block),
-            [context = context_](std::byte* bytes) { Current(context)->free_host.unchecked(bytes); }};
+    return {static_cast<std::byte*>(block), [context = context_](std::byte* bytes) {
+              free_past_stall(context, [=] { Current(context)->free_host.unchecked(bytes); });
+            }};
   }
 
   std::unique_ptr<Queue> make_queue() override { return std::make_unique<CudaQueue>(context_); }

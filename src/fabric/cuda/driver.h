@@ -40,16 +40,12 @@ struct Driver {
   Call<void*> free_host{"cuMemFreeHost"};
   Call<Address, const void*, size_t, StreamHandle> upload{"cuMemcpyHtoDAsync_v2"};
   Call<void*, Address, size_t, StreamHandle> download{"cuMemcpyDtoHAsync_v2"};
+  Call<Address, Address, size_t, StreamHandle> copy{"cuMemcpyDtoDAsync_v2"};
   Call<Address, unsigned char, size_t, StreamHandle> fill{"cuMemsetD8Async"};
   Call<StreamHandle*, unsigned> create_stream{"cuStreamCreate"};
   Call<StreamHandle> destroy_stream{"cuStreamDestroy_v2"};
   Call<StreamHandle> wait_stream{"cuStreamSynchronize"};
-  Call<unsigned, int*, void**, LinkHandle*> create_link{"cuLinkCreate_v2"};
-  Call<LinkHandle, int, const void*, size_t, const char*, unsigned, int*, void**> add_to_link{
-      "cuLinkAddData_v2"};
-  Call<LinkHandle, void**, size_t*> complete_link{"cuLinkComplete"};
-  Call<LinkHandle> destroy_link{"cuLinkDestroy"};
-  Call<ModuleHandle*, const void*> load_module{"cuModuleLoadData"};
+  Call<ModuleHandle*, const void*, unsigned, int*, void**> load_module{"cuModuleLoadDataEx"};
   Call<ModuleHandle> unload_module{"cuModuleUnload"};
   Call<FunctionHandle*, ModuleHandle, const char*> find_function{"cuModuleGetFunction"};
   Call<FunctionHandle, int, int> set_function_attribute{"cuFuncSetAttribute"};
@@ -58,6 +54,11 @@ struct Driver {
       launch{"cuLaunchKernel"};
 
   // A driver that lacks any of the rest still scores host frames.
+  Call<LibraryHandle*, const void*, int*, void**, unsigned, int*, void**, unsigned> load_library{
+      "cuLibraryLoadData"};
+  Call<LibraryHandle> unload_library{"cuLibraryUnload"};
+  Call<KernelHandle*, LibraryHandle, const char*> find_kernel{"cuLibraryGetKernel"};
+  Call<FunctionHandle*, KernelHandle> kernel_function{"cuKernelGetFunction"};
   Call<char*, int, int> pci_address{"cuDeviceGetPCIBusId"};
   Call<int*> context_device{"cuCtxGetDevice"};
   Call<StreamHandle> query_stream{"cuStreamQuery"};

@@ -4,6 +4,7 @@
 #include <bit>
 #include <optional>
 
+#include "fabric/cuda/stall.h"
 #include "fabric/descriptor.h"
 #include "fabric/host_fences.h"
 
@@ -72,7 +73,9 @@ class Fences::Release final : public Signal {
 };
 
 Fences::~Fences() {
-  for (const SemaphoreUse& use : uses_) use.done->finish();
+  free_past_stall(context_, [uses = std::move(uses_), mappings = std::move(discarded_)] {
+    for (const SemaphoreUse& use : uses) use.done->finish();
+  });
 }
 
 StreamHandle Fences::relay() {
@@ -116,6 +119,11 @@ Fences::Semaphore Fences::import_semaphore(const ExternalFence& fence) const {
 // or record it again.
 std::shared_ptr<const Fence> Fences::import(const ExternalFence& fence) {
   const Current driver(context_);
+  const auto watched_behind = [&](StreamHandle stream) {
+    std::shared_ptr<const Event> passed = Event::behind(context_, stream);
+    watch_for_stall(context_, passed);
+    return passed;
+  };
   if (fence.kind == FenceKind::kCudaEvent) {
     if (fence.handle == 0) throw InputError("fence: no CUevent is given");
     auto* const event = std::bit_cast<EventHandle>(fence.handle);
@@ -124,7 +132,7 @@ std::shared_ptr<const Fence> Fences::import(const ExternalFence& fence) {
     if (state == kInvalidHandle) throw InputError("fence: {:#x} is not a CUevent", fence.handle);
     StreamHandle stream = relay();
     driver->stream_wait_event(stream, event, 0);
-    return Event::behind(context_, stream);
+    return watched_behind(stream);
   }
   if (fence.kind != FenceKind::kVulkanTimeline) refuse(fence.kind);
   const Semaphore semaphore = import_semaphore(fence);
@@ -134,7 +142,7 @@ std::shared_ptr<const Fence> Fences::import(const ExternalFence& fence) {
   forget_finished_uses();
   StreamHandle stream = relay();
   driver->wait_semaphores(&handle, &parameters, 1, stream);
-  return uses_.emplace_back(SemaphoreUse{semaphore, Event::behind(context_, stream)}).done;
+  return uses_.emplace_back(SemaphoreUse{semaphore, watched_behind(stream)}).done;
 }
 
 std::shared_ptr<Signal> Fences::make_signal(const ExternalFence& fence) {
@@ -150,7 +158,7 @@ void Fences::discard(std::shared_ptr<const void> mapping) {
   const std::lock_guard lock(mutex_);
   discarded_.push_back(std::move(mapping));
   forget_finished_uses();
-  if (uses_.empty()) discarded_.clear();
+  if (uses_.empty()) free_past_stall(context_, [mappings = std::exchange(discarded_, {})] {});
 }
 
 }  // namespace isobit::fabric::cuda

@@ -185,7 +185,7 @@ class CudaInterop final : public Interop {
     // The copy is a reader too, even of a frame that is never scored.
     const auto give_back = [buffer, copied, spares = spares_, source = std::move(source)](const Buffer*) {
       copied->finish();
-      spares->put(buffer);
+      if (copied->is_over()) spares->put(buffer);
     };
     return {{buffer.get(), give_back}, 0, pitch, copied, true};
   }

@@ -91,6 +91,8 @@ Owned<VkPipeline> compile(const Context& gpu, const wave::Program& program,
 Pipeline::Pipeline(const Context& gpu, const wave::Program& program, const std::vector<uint32_t>& spirv)
     : writes(program.buffers),
       scalars(program.scalars),
+      threads(program.threads),
+      instructions(program.code.size()),
       pushes_scalars(scalars <= gpu.features.scalars),
       takes_addresses(wave::takes_addresses(program, gpu.features)) {
   for (const wave::MemorySlot& memory : program.memories) {

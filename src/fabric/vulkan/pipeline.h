@@ -14,6 +14,8 @@ struct Pipeline final : Module {
   // Whether the program may write each buffer.
   std::vector<bool> writes;
   uint32_t scalars;
+  size_t threads;       // Of a workgroup.
+  size_t instructions;  // It stands for the time that a thread takes.
   // Scalars that are not pushed go in a uniform buffer.
   bool pushes_scalars;
   // A pipeline that takes addresses has no bindings. See wave::takes_addresses.

@@ -8,33 +8,11 @@
 #include <vector>
 
 #include "base/error.h"
+#include "fabric/vulkan/levels.h"
 #include "fabric/vulkan/submission.h"
 
 namespace isobit::fabric::vulkan {
 namespace {
-
-bool conflict(const Command& a, const Command& b) {
-  for (size_t i = 0; i < a.regions.size(); ++i) {
-    for (size_t j = 0; j < b.regions.size(); ++j) {
-      if (a.regions[i].overlaps(b.regions[j]) && (a.writes(i) || b.writes(j))) return true;
-    }
-  }
-  return false;
-}
-
-// Sorts by level. Some devices pause between copies and launches, so each level keeps its kinds together, and
-// the downloads that nothing waits for go last.
-void arrange(std::vector<Command>& commands) {
-  if (commands.empty()) return;
-  const int last = std::ranges::max_element(commands, {}, &Command::level)->level;
-  for (auto one = commands.begin(); one != commands.end(); ++one) {
-    const auto waits = [&](const Command& later) {
-      return later.level > one->level && conflict(*one, later);
-    };
-    if (one->kind == Command::kDownload && std::none_of(one + 1, commands.end(), waits)) one->level = last;
-  }
-  std::ranges::stable_sort(commands, {}, [](const Command& one) { return std::pair(one.level, one.kind); });
-}
 
 // A download that ends in ordinary memory.
 struct Delivery {

@@ -34,7 +34,7 @@ Submission::Submission(SharedContext context, size_t queue) : context_(std::move
 
 Submission::~Submission() {
   try {
-    if (ticket_ && !ticket_->withdraw()) ticket_->finish();
+    if (ticket_ && !ticket_->withdraw()) ticket_->complete();
   } catch (const Error&) {
     // Nothing more will run.
   }
@@ -189,7 +189,7 @@ void Submission::start(std::span<const Command> commands, Order order) {
 }
 
 void Submission::wait() {
-  if (ticket_) std::exchange(ticket_, nullptr)->finish();
+  if (ticket_) std::exchange(ticket_, nullptr)->complete();
 }
 
 }  // namespace isobit::fabric::vulkan

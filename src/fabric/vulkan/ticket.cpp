@@ -11,9 +11,6 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// The patience is that of Queue::wait_for.
-constexpr auto kFencePatience = 10s;
-
 }  // namespace
 
 Ticket::Ticket(SharedContext context, size_t queue, VkCommandBuffer commands, Order order)
@@ -118,11 +115,10 @@ bool Ticket::wait(std::chrono::nanoseconds timeout) const {
   return wait_until_submitted(timeout) && wait_until_run(timeout - (Clock::now() - start));
 }
 
-void Ticket::finish() {
+void Ticket::complete() {
   submit_ready(*context_);
   try {
-    if (!wait_until_submitted(kFencePatience))
-      throw TimeoutError("a fence was still pending after {} s", kFencePatience.count());
+    if (!wait_until_submitted(kFencePatience)) time_out();
   } catch (const Error&) {
     // The failure stands, unless another thread has just submitted the work.
     if (withdraw() || failure_) throw;

@@ -28,7 +28,7 @@ struct Order {
 class Ticket final : public Fence {
  public:
   Ticket(SharedContext context, size_t queue, VkCommandBuffer commands, Order order);
-  // Submits the work, or holds it back. The holder must finish or withdraw it.
+  // Submits the work, or holds it back. The holder must complete or withdraw it.
   static std::shared_ptr<Ticket> issue(SharedContext context, size_t queue, VkCommandBuffer commands,
                                        Order order);
   static void submit_ready(const Context& gpu);
@@ -38,7 +38,7 @@ class Ticket final : public Fence {
   bool waits_on_device() const override { return true; }
 
   // Throws TimeoutError if a fence stays pending, and DeviceError if the device hangs.
-  void finish();
+  void complete();
   // Whether the work was still held back. It then never runs.
   bool withdraw();
 

@@ -24,6 +24,9 @@ constexpr uint32_t kWordPitch = 4 * kThreads;
 // The counts of this many columns add up within a byte.
 constexpr uint32_t kColumnsAtOnce = 255 / kMaxWindow;
 constexpr uint32_t kRowsAtOnce = 4;
+// A pass serves whole bins of codes.
+constexpr uint32_t kBinCodes = 16;
+static_assert(kCodes <= kBinCodes * kThreads);
 
 class Contrasts {
  public:
@@ -44,13 +47,20 @@ class Contrasts {
   }
 
   void record() const {
-    when(left_ < width_, [&] {
-      const Variable<uint32_t> from(lowest_);
+    when(left_ < width_ && lowest_ <= highest_, [&] {
+      find_rows();
+      const Variable<uint32_t> bin(0);
+      const U32 last = (highest_ - lowest_) / kBinCodes;
       loop([&] {
-        const U32 base = least_level(from.get());
-        break_if(base > highest_);
-        pass(base);
-        from.set(base + centres());
+        break_if(bin.get() > last);
+        when(
+            rows_of(bin.get()) == 0, [&] { bin.add(1); },
+            [&] {
+              U32 rows = 0;
+              for (uint32_t i = 0; i < bins(); ++i) rows |= rows_of(min(bin.get() + i, last));
+              pass(lowest_ + bin.get() * kBinCodes, rows);
+              bin.add(bins());
+            });
       });
     });
   }
@@ -58,30 +68,42 @@ class Contrasts {
  private:
   // How many words hold a code's counts and those within reach, at any alignment.
   uint32_t words() const { return ceil_div(2 * reach_ + 4, 4U); }
-  // How many codes one pass serves.
-  uint32_t centres() const { return 4 * (kColumnWords - words() + 1); }
+  // How many bins one pass serves.
+  uint32_t bins() const { return 4 * (kColumnWords - words() + 1) / kBinCodes; }
+  U32 rows_of(U32 bin) const { return rows_.load(4, 4 * bin); }
 
   // 0 outside the picture. Coordinates may have wrapped below 0.
   U32 level(U32 x, U32 y) const {
-    const Bool inside = x < width_ && y < height_;
-    const U32 index = select(inside, offset_ + y * width_ + x, U32(0));
-    return select(inside, levels_.memory.load(2, levels_.row(group_id(2), 0) + 2 * index), U32(0));
+    const Variable<uint32_t> found(0);
+    const U32 column = levels_.row(group_id(2), 0) + 2 * (offset_ + x);
+    when(y < select(x < width_, height_, U32(0)),
+         [&] { found.set(levels_.memory.load(2, column + y * (2 * width_))); });
+    return found.get();
   }
 
-  // The tile's least level from `from` on.
-  U32 least_level(U32 from) const {
-    constexpr uint32_t kNone = 0xffff;
-    when(thread_id() == 0, [&] { least_.store(4, kNone, 0); });
+  // Notes, for each bin of the levels that have a step, which of the tile's rows hold one.
+  void find_rows() const {
+    rows_.store(4, 0, 4 * thread_id());
     barrier();
-    U32 above = kNone;
-    for (uint32_t i = 0; i < kRows; ++i) above = min(above, level(x_, top_ + i) - from);
-    when(above < kCodes, [&] { least_.atomic(AtomicKind::kMin, from + above, 0); });
+    U32 bin = ~0U;
+    U32 rows = 0;
+    const auto note = [&](Bool is_due) {
+      when(is_due && bin < kThreads, [&] { rows_.atomic(AtomicKind::kOr, rows, 4 * bin); });
+    };
+    for (uint32_t i = 0; i < kRows; ++i) {
+      const U32 above = level(x_, top_ + i) - lowest_;
+      const U32 own = select(above <= highest_ - lowest_, above / kBinCodes, U32(~0U));
+      note(own != bin);
+      rows = select(own == bin, rows, U32(0)) | 1U << i;
+      bin = own;
+    }
+    note(true);
     barrier();
-    return least_.load(4, 0);
   }
 
-  // Serves the levels from `base` on. Byte 0 of a column counts the level base - reach.
-  void pass(U32 base) const {
+  // Serves the levels from `base` on, in those rows. Byte 0 of a column counts the level base - reach.
+  void pass(U32 base, U32 rows) const {
+    const U32 top = top_ + 31 - leading_zeros(rows & (0 - rows));
     const U32 column = left_ + thread_id() - radius_;
     const auto count = [&](U32 sample, uint32_t change) {
       const U32 index = sample - (base - reach_);
@@ -93,30 +115,31 @@ class Contrasts {
     for_range(0, 2 * radius_, kRowsAtOnce, [&](U32 first) {
       Words samples;
       for (uint32_t i = 0; i < kRowsAtOnce; ++i) {
-        samples.push_back(
-            level(column, select(first + i < 2 * radius_, top_ - radius_ + first + i, height_)));
+        samples.push_back(level(column, select(first + i < 2 * radius_, top - radius_ + first + i, height_)));
       }
       for (const U32 sample : samples) count(sample, 1);
     });
 
     // Samples are fetched a row ahead.
-    const Variable<uint32_t> entering(level(column, top_ + radius_));
+    const Variable<uint32_t> entering(level(column, top + radius_));
     const Variable<uint32_t> leaving(0);
-    const Variable<uint32_t> next(level(x_, top_));
-    for_range(top_, min(top_ + kRows, height_), 1, [&](U32 y) {
+    const Variable<uint32_t> next(level(x_, top));
+    for_range(top, top_ + 32 - leading_zeros(rows), 1, [&](U32 y) {
       count(entering.get(), 1);
       count(leaving.get(), ~0U);
       const U32 centre = next.get();
       entering.set(level(column, y + 1 + radius_));
       leaving.set(level(column, y - radius_));
       next.set(level(x_, y + 1));
-      barrier();
-      when(centre - base < centres() && centre <= highest_, [&] {
-        const F32 value = contrast(window_counts(centre - base), steps_.load(4, 4 * (centre & kCodeBits)));
-        contrasts_.memory.store(4, bits_of(value),
-                                contrasts_.row(group_id(2), 0) + 4 * (offset_ + y * width_ + x_));
+      when((rows >> (y - top_) & 1) != 0, [&] {
+        barrier();
+        when(centre - base < bins() * kBinCodes && centre <= highest_, [&] {
+          const F32 value = contrast(window_counts(centre - base), steps_.load(4, 4 * (centre & kCodeBits)));
+          contrasts_.memory.store(4, bits_of(value),
+                                  contrasts_.row(group_id(2), 0) + 4 * (offset_ + y * width_ + x_));
+        });
+        barrier();
       });
-      barrier();
     });
   }
 
@@ -183,7 +206,7 @@ class Contrasts {
   U32 lowest_ = argument();  // Of the levels that have a step.
   U32 highest_ = argument();
   Memory counts_ = Memory::local(kColumnWords * kWordPitch);
-  Memory least_ = Memory::local(4);
+  Memory rows_ = Memory::local(4 * kThreads);
 
   U32 columns_ = kThreads - 2 * radius_;
   U32 left_ = group_id(0) * columns_;

@@ -1,4 +1,7 @@
-// From luma to the masked, mode-filtered levels of every scale. A thread works down one column.
+// From luma to the masked, mode-filtered levels of every scale. A thread works down one column, or two.
+#include <algorithm>
+#include <iterator>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
@@ -17,30 +20,41 @@ constexpr uint32_t kThreads = 128;
 constexpr uint32_t kMaskSide = 2 * kMaskRadius + 1;
 // A column's flat samples, margins included, are the 32 bits of a word. Both sides are even, for halving.
 constexpr uint32_t kMaskRows = 32 - 2 * kMaskRadius;
-constexpr uint32_t kMaskColumns = kThreads - 2 * kMaskRadius;
+constexpr uint32_t kMarginThreads = 2;
+constexpr uint32_t kMaskColumns = 2 * (kThreads - 2 * kMarginThreads);
+constexpr uint32_t kRowsRead = 34;
 constexpr uint32_t kModeRows = 8;
 
 // The position may have wrapped below 0.
 U32 clamp_index(U32 position, U32 size) { return U32(clamp(I32(position), I32(0), I32(size - 1))); }
 
 struct Luma {
-  // 33 codes from row `top` on.
-  Column codes(U32 x, U32 top) const {
-    Column column = samples(x, top);
-    if (!smoothed) return column;
-    const Column right = samples(x + 1, top);
-    for (size_t i = 0; i < column.size(); ++i) column[i] += right[i];
-    for (size_t i = 0; i + 1 < column.size(); ++i) column[i] = (column[i] + column[i + 1]) >> 2;
-    return column;
+  // Three columns of 33 codes, from row `top` on.
+  std::array<Column, 3> codes(U32 x, U32 top) const {
+    std::array<Column, 3> columns;
+    const Memory offsets = Memory::local(4 * kThreads);
+    offsets.store(4, positions.load(4, 4 * (width + clamp_index(top + thread_id(), height))) * stack.pitch,
+                  4 * thread_id());
+    barrier();
+    Column rows;
+    for (uint32_t i = 0; i < kRowsRead; i += 4)
+      std::ranges::copy(offsets.load_words(4, 4 * i), std::back_inserter(rows));
+    Column right = samples(x, rows);
+    for (uint32_t j = 0; j < columns.size(); ++j) {
+      Column& column = columns[j] = std::exchange(right, samples(x + (j + 1), rows));
+      if (!smoothed) continue;
+      for (size_t i = 0; i < column.size(); ++i) column[i] += right[i];
+      for (size_t i = 0; i + 1 < column.size(); ++i) column[i] = (column[i] + column[i + 1]) >> 2;
+    }
+    return columns;
   }
 
-  Column samples(U32 x, U32 top) const {
+  Column samples(U32 x, const Column& rows) const {
     const int bytes = depth > 8 ? 2 : 1;
     const U32 first = stack.row(group_id(2), 0) + positions.load(4, 4 * clamp_index(x, width)) * bytes;
     Column column;
-    for (uint32_t i = 0; i < 34; ++i) {
-      const U32 row = positions.load(4, 4 * (width + clamp_index(top + i, height)));
-      const U32 sample = stack.memory.load(bytes, first + row * stack.pitch);
+    for (uint32_t i = 0; i < kRowsRead; ++i) {
+      const U32 sample = stack.memory.load(bytes, first + rows[i]);
       column.push_back(depth <= 10 ? sample << (10 - depth) : wave::round_shift(sample, depth - 10));
     }
     return column;
@@ -69,33 +83,43 @@ void record_mask(int depth, bool smoothed) {
   const StackArgument levels = StackArgument::output();
   const U32 threshold = argument();
   const U32 halved = argument();
-  const Memory flats = Memory::local(4 * kThreads);
+  const Memory flats = Memory::local(8 * kThreads);
 
-  const U32 x = group_id(0) * kMaskColumns + thread_id() - kMaskRadius;
+  const U32 left = group_id(0) * kMaskColumns + 2 * (thread_id() - kMarginThreads);
   const U32 top = group_id(1) * kMaskRows - kMaskRadius;
-  const Column own = luma.codes(x, top);
-  const Column right = luma.codes(x + 1, top);
-  U32 flat = 0;
+  const std::array<Column, 3> codes = luma.codes(left, top);
+  const U32 inside = select(group_id(1) == 0, U32(~0U << kMaskRadius), U32(~0U)) &
+                     U32(~0U) >> (32 - min(luma.height - top, U32(32)));
+  std::array<U32, 2> flat = {0, 0};
+  Column pairs;
   for (uint32_t i = 0; i < 32; ++i) {
-    flat |= select(own[i] == right[i] && own[i] == own[i + 1] && top + i < luma.height, U32(1U << i), U32(0));
+    for (size_t j = 0; j < 2; ++j)
+      flat[j] |=
+          select(codes[j][i] == codes[j + 1][i] && codes[j][i] == codes[j][i + 1], U32(1U << i), U32(0));
+    pairs.push_back(permute(codes[0][i], codes[1][i], 0x5410));
   }
-  flats.store(4, select(x < luma.width, flat, U32(0)), 4 * thread_id());
+  for (uint32_t j = 0; j < 2; ++j) flat[j] = select(left + j < luma.width, flat[j] & inside, U32(0));
+  flats.store_words(flat, 8 * thread_id());
   barrier();
 
-  const U32 leftmost = thread_id() - kMaskRadius;
-  when(leftmost < kMaskColumns && x < luma.width && (x & halved) == 0, [&] {
+  for_range(0, select(thread_id() - kMarginThreads < kMaskColumns / 2, 2 - halved, U32(0)), 1, [&](U32 j) {
+    const U32 x = left + j;
     Column around;
-    for (uint32_t i = 0; i < kMaskSide; ++i) around.push_back(flats.load(4, 4 * leftmost, 4 * i));
+    for (uint32_t i = 0; i < kMaskSide; ++i)
+      around.push_back(flats.load(4, 4 * (2 * thread_id() + j - kMaskRadius), 4 * i));
     const std::array<U32, 3> sum = add_bits(around);
-    for (uint32_t i = 0; i < kMaskRows; ++i) {
-      const U32 y = top + (kMaskRadius + i);
-      when(y < luma.height && (halved & i % 2) == 0, [&] {
+    const U32 first = levels.row(group_id(2), (top + kMaskRadius) >> halved) + 2 * (x >> halved);
+    const auto store_rows = [&](uint32_t parity) {
+      for (uint32_t i = parity; i < kMaskRows; i += 2) {
         const auto count = [&](int bit) { return popcount(sum[bit] & ((1U << kMaskSide) - 1) << i) << bit; };
         const U32 masked = select(count(0) + count(1) + count(2) > threshold, U32(kMasked), U32(0));
-        levels.memory.store(2, own[kMaskRadius + i] | masked,
-                            levels.row(group_id(2), y >> halved) + 2 * (x >> halved));
-      });
-    }
+        const U32 level = pairs[kMaskRadius + i] >> 16 * j | masked;
+        when(x < luma.width && (inside & 1U << (kMaskRadius + i)) != 0,
+             [&] { levels.memory.store(2, level, first + i * (levels.pitch >> halved)); });
+      }
+    };
+    store_rows(0);
+    when(halved == 0, [&] { store_rows(1); });
   });
 }
 

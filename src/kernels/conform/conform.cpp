@@ -153,6 +153,19 @@ size_t Conversion::scratch_bytes() const {
 }
 
 std::vector<Launch> Conversion::wave(const Binding& binding) const {
+  if (ictcp_ && ictcp_->is_one_launch()) return ictcp_->wave(binding);
+  std::vector<Launch> launches;
+  Binding one = binding;
+  one.count = 1;
+  for (uint32_t i = 0; i < binding.count; ++i) {
+    std::ranges::move(wave_one(one), std::back_inserter(launches));
+    one.source_offset += binding.source_stride;
+    one.target_offset += binding.target_stride;
+  }
+  return launches;
+}
+
+std::vector<Launch> Conversion::wave_one(const Binding& binding) const {
   if (ictcp_) return ictcp_->wave(binding);
   const Mixing::Place source{binding.source, binding.source_offset};
   const Mixing::Place target{binding.target, binding.target_offset};

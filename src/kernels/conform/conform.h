@@ -49,6 +49,10 @@ class Conversion {
     uint32_t target_offset;
     BufferId table;    // Holds table().
     BufferId scratch;  // Of scratch_bytes().
+    // Further pictures follow at these distances.
+    uint32_t count = 1;
+    uint32_t source_stride = 0;
+    uint32_t target_stride = 0;
   };
   std::vector<Launch> wave(const Binding& binding) const;
   std::span<const std::byte> table() const { return table_; }
@@ -57,6 +61,7 @@ class Conversion {
  private:
   void on_host(const Picture& source, std::byte* target, int part, int parts, Scratch& scratch,
                bool plain) const;
+  std::vector<Launch> wave_one(const Binding& binding) const;
   // The size of the picture between two passes, or 0.
   size_t between_bytes() const;
 

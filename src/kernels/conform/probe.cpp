@@ -42,12 +42,10 @@ void ConformProbe::wave(Schedule& schedule) const {
   const BufferId table = schedule.table(made.table());
   const BufferId scratch = schedule.scratch(made.scratch_bytes());
   const auto target_bytes = static_cast<uint32_t>(sizeof(uint64_t) * words(schedule.format()));
-  for (uint32_t picture = 0; picture < schedule.frames() * schedule.videos(); ++picture) {
-    for (const Launch& launch : made.wave({sources.buffer, sources.offset + picture * sources.stride,
-                                           BufferId::kSums, picture * target_bytes, table, scratch})) {
-      schedule.launch(*launch.program, launch.grid, launch.arguments);
-    }
-  }
+  for (const Launch& launch :
+       made.wave({sources.buffer, sources.offset, BufferId::kSums, 0, table, scratch,
+                  schedule.frames() * schedule.videos(), sources.stride, target_bytes}))
+    schedule.launch(*launch.program, launch.grid, launch.arguments);
 }
 
 }  // namespace isobit::kernels

@@ -44,6 +44,10 @@ class IctcpConversion {
 
   void reference(const Picture& source, std::byte* target) const;
   void simd(const Picture& source, std::byte* target, int part, int parts, Scratch& scratch) const;
+  // Only then may a binding have several pictures.
+  bool is_one_launch() const {
+    return converts_pixels_ && before_[0].empty() && before_[1].empty() && after_[0].empty();
+  }
   std::vector<Launch> wave(const Conversion::Binding& binding) const;
   // The curves, and then `first` and `weights` of each pass of luma and of chroma.
   std::vector<std::byte> device_table() const;

@@ -1,4 +1,4 @@
-// A picture that keeps its size takes one launch, from its codes to the target's. Any other has a launch for
+// Pictures that keep their size take one launch, from their codes to the target's. Any other has a launch for
 // each pass, through scratch planes. One launch serves both planes of chroma.
 #include <fmt/core.h>
 
@@ -17,10 +17,10 @@ using namespace wave;
 constexpr uint32_t kPassAcross = 64;
 constexpr uint32_t kPassDown = 4;
 constexpr uint32_t kPassLines = 4;
-// One that converts pixels is 16 x 16 blocks. To halve chroma, it shares a column and a row of blocks with
-// its neighbours.
-constexpr uint32_t kBlocks = 16;
-constexpr uint32_t kTileRowBytes = kBlocks * kBlockColumns * 4;
+// One that converts pixels is a row of blocks, after a block whose last column helps to halve the chroma. It
+// works its way down, and so needs little local memory, which would leave less cache for the curves.
+constexpr uint32_t kPixelThreads = 128;
+constexpr uint32_t kBlocks = 120;
 
 // Luma, or both planes of chroma, in the source, the scratch memory or the target.
 struct Planes {
@@ -117,23 +117,28 @@ enum class ChromaOut : uint8_t { kHalved, kValues, kCodes };
 class PixelProgram {
  public:
   PixelProgram(const CodeBlocks::Layout& layout, const Buffers& buffers, ChromaOut chroma)
-      : memories_(buffers.declare()), blocks_(layout), halves_(chroma == ChromaOut::kHalved) {
-    PixelBlock block = blocks_.read({{{luma_in_.memory, luma_in_.offset, luma_in_.pitch},
-                                      {chroma_in_.memory, chroma_in_.offset, chroma_in_.pitch},
-                                      {chroma_in_.memory, chroma_in_.row(1, 0), chroma_in_.pitch}}},
-                                    x_, k_);
-    for (Channels<F32>& pixel : block) pixel = light_of(table_, pixel);
-    block = table_.displayed(block);
-    for (Channels<F32>& pixel : block) pixel = ictcp_of(table_, pixel);
-    store(block, 0, luma_out_, luma_code<F32>);
-    if (halves_) halve_chroma(block);
-    for (int plane = 1; plane < 3 && !halves_; ++plane)
-      store(block, plane, chroma_out_, chroma == ChromaOut::kCodes ? chroma_code<F32> : nullptr);
+      : memories_(buffers.declare()), blocks_(layout) {
+    prefer_cache();
+    const std::array<CodeBlocks::Rows, 3> planes = {
+        {{luma_in_.memory, luma_in_.offset + source_, luma_in_.pitch},
+         {chroma_in_.memory, chroma_in_.offset + source_, chroma_in_.pitch},
+         {chroma_in_.memory, chroma_in_.row(1, 0) + source_, chroma_in_.pitch}}};
+    for (int i = 0; i < 2 * kBlockColumns; ++i) above_.emplace_back(0.0F);
+    for_range(first_, min(last_, blocks_.height / 2) + 1, 1, [&](U32 k) {
+      PixelBlock block = blocks_.read(planes, x_, k);
+      for (Channels<F32>& pixel : block) pixel = light_of(table_, pixel);
+      block = table_.displayed(block);
+      for (Channels<F32>& pixel : block) pixel = ictcp_of(table_, pixel);
+      store(block, k, 0, luma_out_, luma_code<F32>);
+      if (chroma == ChromaOut::kHalved) return halve_chroma(block, k);
+      for (int plane = 1; plane < 3; ++plane)
+        store(block, k, plane, chroma_out_, chroma == ChromaOut::kCodes ? chroma_code<F32> : nullptr);
+    });
   }
 
  private:
   // Without a function that gives codes, it stores the values.
-  void store(const PixelBlock& block, int plane, const StackArgument& out, F32 (*code)(F32)) const {
+  void store(const PixelBlock& block, U32 k, int plane, const StackArgument& out, F32 (*code)(F32)) const {
     for (uint32_t j = 0; j < 2; ++j) {
       std::array<F32, kBlockColumns> run;
       std::vector<U32> words;
@@ -143,48 +148,41 @@ class PixelProgram {
         words.push_back(bits_of(value));
       }
       if (code != nullptr) words = packed(run, blocks_.width - x_);
-      const U32 y = 2 * k_ + j - 1;
+      const U32 y = 2 * k + j - 1;
       // Of the rows that two workgroups share, each stores the one that is nearer its middle.
-      const Bool is_own = halves_ ? column_ > 0 && row_ != (j == 0 ? 0 : kBlocks - 1) : Bool(true);
-      when(is_own && x_ < blocks_.width && y < blocks_.height, [&] {
-        out.memory.store_words(words, out.row(plane / 2, y) + x_ * static_cast<uint32_t>(words.size()));
+      when(is_own_ && k != (j == 0 ? first_ : last_) && y < blocks_.height, [&] {
+        out.memory.store_words(words,
+                               out.row(plane / 2, y) + target_ + x_ * static_cast<uint32_t>(words.size()));
       });
     }
   }
 
   // These are the two passes that IctcpConversion::after() has for the same size: down, and then across.
-  void halve_chroma(const PixelBlock& block) const {
-    const Memory tile = Memory::local(2 * 2 * kBlocks * kTileRowBytes);
-    const U32 own = 2 * row_ * kTileRowBytes + column_ * (4 * kBlockColumns);
-    const auto displacement = [](uint32_t plane, uint32_t j) {
-      return (2 * kBlocks * plane + j) * kTileRowBytes;
-    };
-    for (uint32_t plane = 0; plane < 2; ++plane) {
-      for (uint32_t j = 0; j < 2; ++j) {
-        std::array<U32, kBlockColumns> words;
-        for (size_t i = 0; i < words.size(); ++i) words[i] = bits_of(block[kBlockColumns * j + i][1 + plane]);
-        tile.store_words(words, own, displacement(plane, j));
+  // Block k ends the chroma's row k - 1, and starts its row k.
+  void halve_chroma(const PixelBlock& block, U32 k) const {
+    const U32 own = ((k & 1) * kPixelThreads + thread_id()) * 8;
+    std::array<std::array<F32, kBlockColumns>, 2> columns;
+    for (size_t plane = 0; plane < 2; ++plane) {
+      for (size_t i = 0; i < kBlockColumns; ++i) {
+        const F32 upper = block[i][1 + plane];
+        const F32 lower = block[kBlockColumns + i][1 + plane];
+        const Variable<float>& above = above_[plane * kBlockColumns + i];
+        columns[plane][i] = (above.get() + upper * 0.375F) + lower * 0.125F;
+        above.set(upper * 0.125F + lower * 0.375F);
       }
     }
+    edges_.store_words(std::array{bits_of(columns[0].back()), bits_of(columns[1].back())}, own);
     barrier();
-    const Bool is_own = column_ > 0 && row_ < kBlocks - 1 && has_chroma_ != 0;
-    when(is_own && x_ < blocks_.width && 2 * k_ < blocks_.height, [&] {
-      const U32 before = select(x_ > 0, own - 4, own);
+    when(is_own_ && k > first_ && has_chroma_ != 0, [&] {
+      const std::vector<U32> before = edges_.load_words(2, own - 8);
       for (uint32_t plane = 0; plane < 2; ++plane) {
-        std::array<F32, 1 + kBlockColumns> columns;
-        for (uint32_t j = 0; j < 4; ++j) {
-          std::vector<U32> words = tile.load_words(kBlockColumns, own, displacement(plane, j));
-          words.insert(words.begin(), tile.load(4, before, displacement(plane, j)));
-          for (size_t i = 0; i < columns.size(); ++i) {
-            const F32 product = from_bits(words[i]) * (j % 3 == 0 ? 0.125F : 0.375F);
-            columns[i] = j == 0 ? product : columns[i] + product;
-          }
-        }
-        const auto code = [&](size_t i) {
-          return chroma_code((columns[i] * 0.25F + columns[i + 1] * 0.5F) + columns[i + 2] * 0.25F);
+        const auto& run = columns[plane];
+        const auto code = [&](F32 left, size_t i) {
+          return chroma_code((left * 0.25F + run[i] * 0.5F) + run[i + 1] * 0.25F);
         };
-        chroma_out_.memory.store_words(packed(std::array{code(0), code(2)}, (blocks_.width - x_) / 2),
-                                       chroma_out_.row(plane, k_) + x_);
+        const std::array codes = {code(select(x_ > 0, from_bits(before[plane]), run[0]), 0), code(run[1], 2)};
+        chroma_out_.memory.store_words(packed(codes, (blocks_.width - x_) / 2),
+                                       chroma_out_.row(plane, k - 1) + target_ + x_);
       }
     });
   }
@@ -197,11 +195,15 @@ class PixelProgram {
   StackArgument luma_out_ = {memories_[0]};
   StackArgument chroma_out_ = {memories_[0]};
   U32 has_chroma_ = argument();
-  bool halves_;
-  U32 column_ = thread_id() % kBlocks;
-  U32 row_ = thread_id() / kBlocks;
-  U32 x_ = (group_id(0) * (halves_ ? kBlocks - 1 : kBlocks) + column_ - (halves_ ? 1 : 0)) * kBlockColumns;
-  U32 k_ = group_id(1) * (halves_ ? kBlocks - 1 : kBlocks) + row_;
+  U32 source_ = group_id(2) * argument();
+  U32 target_ = group_id(2) * argument();
+  U32 rows_ = argument();  // Of blocks. A workgroup also makes the first of the next one.
+  U32 first_ = group_id(1) * rows_;
+  U32 last_ = first_ + rows_;
+  U32 x_ = (group_id(0) * kBlocks + thread_id() - 1) * kBlockColumns;
+  Bool is_own_ = thread_id() - 1 < kBlocks && x_ < blocks_.width;
+  Memory edges_ = Memory::local(2 * kPixelThreads * 8);
+  std::vector<Variable<float>> above_;  // The first half of each sum down the chroma.
 };
 
 size_t table_bytes(const Pass& pass) { return 4 * (pass.first.size() + pass.weights.size()); }
@@ -317,15 +319,17 @@ class Launcher {
     DevicePixelTable::pass(conversion_.table(), curves_, arguments);
     for (const Planes& planes : {in[0], in[1], out[0], out[1]}) pass_place(planes.stack, arguments);
     arguments.add(conversion_.planes() - 1);
+    // A few pictures need short workgroups to fill a GPU.
+    const uint32_t rows = std::min(2 + 2 * binding_.count, 12U);
+    for (const uint32_t scalar : {binding_.source_stride, binding_.target_stride, rows})
+      arguments.add(scalar);
     const std::string name =
         fmt::format("conform_ictcp_{}_{}{}", layout.name(), buffers.name(), static_cast<int>(chroma));
-    const bool halves = chroma == ChromaOut::kHalved;
-    const uint32_t blocks = halves ? kBlocks - 1 : kBlocks;
-    launches_.push_back({&cached_program(name, kBlocks * kBlocks,
-                                         [&] { const PixelProgram program(layout, buffers, chroma); }),
-                         {ceil_div<uint32_t>(format.width, blocks * kBlockColumns),
-                          ceil_div<uint32_t>(format.height / 2 + (halves ? 0 : 1), blocks)},
-                         arguments});
+    launches_.push_back(
+        {&cached_program(name, kPixelThreads, [&] { const PixelProgram program(layout, buffers, chroma); }),
+         {ceil_div<uint32_t>(format.width, kBlocks * kBlockColumns),
+          ceil_div<uint32_t>(format.height, 2 * rows), binding_.count},
+         arguments});
   }
 
   const IctcpConversion& conversion_;

@@ -25,10 +25,12 @@ constexpr uint32_t kThreeToAWord = 16;
 uint32_t layers_of(int bytes) { return bytes == 1 ? 7 : 6; }
 
 enum class Method : uint8_t {
-  kAligned,  // A thread moves 16 aligned bytes.
+  kAligned,  // A thread moves 16 aligned bytes of each of four rows.
   kPairs,    // The same, and parts Cb from Cr.
   kAny,      // A thread gathers four samples, byte by byte.
 };
+
+uint32_t rows_of(Method method) { return method == Method::kAny ? 1 : 4; }
 
 // What the layers of a launch have in common.
 struct Shape {
@@ -54,7 +56,7 @@ struct Layer {
 // A thread's view of the arguments that launch_of() gives.
 class Thread {
  public:
-  explicit Thread(int bytes) {
+  Thread(int bytes, uint32_t rows) : y((group_id(1) * kDown + thread_id() / kAcross) * rows) {
     if (bytes == 2) excess_ = Memory::output();
     for (uint32_t layer = 0; layer < layers_of(bytes); ++layer) {
       sources_.push_back(Memory::input());
@@ -101,6 +103,10 @@ class Thread {
     return from_ + select(is(Tiling::kLinear), in(Tiling::kLinear),
                           select(is(Tiling::kIntelY), in(Tiling::kIntelY), in(Tiling::kIntel4)));
   }
+  // From one of four aligned rows to the next.
+  U32 source_step() const {
+    return select(tiling == static_cast<uint32_t>(Tiling::kLinear), pitch_, U32(16));
+  }
   U32 target_address(U32 x) const { return to_ + y * target_pitch + x; }
 
   const U32 tiling = argument();
@@ -114,7 +120,7 @@ class Thread {
   const U32 height = argument();
   const Memory target = Memory::output();
   const U32 column = group_id(0) * kAcross + thread_id() % kAcross;
-  const U32 y = group_id(1) * kDown + thread_id() / kAcross;
+  const U32 y;
 
  private:
   std::vector<Memory> sources_;
@@ -130,27 +136,55 @@ uint32_t samples_of(Method method, int bytes) {
   return method == Method::kAny ? 4 : (method == Method::kPairs ? 8 : 16) / bytes;
 }
 
-void move_aligned(const Thread& thread, Method method, int bytes) {
-  const U32 address = thread.source_address(thread.column * 16);
-  std::vector<U32> words =
-      thread.load(4, [&](const Memory& source) { return source.load_words(4, address); });
-  if (bytes == 2) {
+// Samples of two bytes seldom pass their depth, so they are shifted in pairs and checked all at once.
+std::vector<U32> within_depth(const Thread& thread, Method method, const std::vector<U32>& stored) {
+  std::vector<Variable<uint32_t>> words;
+  U32 all = 0;
+  for (const U32 word : stored) {
+    words.emplace_back(word >> thread.shift & (U32(0xffff) >> thread.shift) * 0x10001);
+    all |= words.back().get();
+  }
+  when((all & ~(thread.largest * 0x10001)) != 0, [&] {
     std::vector<U32> samples;
-    for (const U32 word : words) samples.insert(samples.end(), {word & 0xffff, word >> 16});
-    const U32 all = words[0] | words[1] | words[2] | words[3];
-    if (method == Method::kAligned) thread.note_excess(samples, (all & 0xffff) | all >> 16);
-    const auto sample = [&](U32 half) { return min(half >> thread.shift, thread.largest); };
-    for (U32& word : words) word = sample(word & 0xffff) | sample(word >> 16) << 16;
-  }
-  if (method == Method::kAligned) {
-    thread.target.store_words(words, thread.target_address(thread.column * 16));
-    return;
-  }
-  U32 to = thread.target_address(thread.column * 8);
-  for (const uint32_t selector : bytes == 1 ? std::array{0x6420U, 0x7531U} : std::array{0x5410U, 0x7632U}) {
-    thread.target.store_words(
-        std::array{permute(words[0], words[1], selector), permute(words[2], words[3], selector)}, to);
-    to += thread.target_pitch * thread.height;
+    for (const Variable<uint32_t>& word : words) {
+      const U32 pair = word.get();
+      samples.insert(samples.end(), {pair & 0xffff, pair >> 16});
+      word.set(min(pair & 0xffff, thread.largest) | min(pair >> 16, thread.largest) << 16);
+    }
+    for (size_t i = 8; i < samples.size(); ++i) samples[i % 8] |= samples[i];
+    if (method == Method::kAligned)
+      thread.note_excess(std::span(samples).first(8), (all & 0xffff) | all >> 16);
+  });
+  std::vector<U32> held(words.size());
+  std::ranges::transform(words, held.begin(), &Variable<uint32_t>::get);
+  return held;
+}
+
+void move_aligned(const Thread& thread, Method method, int bytes) {
+  const uint32_t rows = rows_of(method);
+  const U32 address = thread.source_address(thread.column * 16);
+  const U32 last = thread.height - 1 - thread.y;
+  std::vector<U32> all = thread.load(size_t{4} * rows, [&](const Memory& source) {
+    std::vector<U32> words;
+    for (uint32_t i = 0; i < rows; ++i)
+      std::ranges::copy(source.load_words(4, address + min(U32(i), last) * thread.source_step()),
+                        std::back_inserter(words));
+    return words;
+  });
+  if (bytes == 2) all = within_depth(thread, method, all);
+  for (uint32_t i = 0; i < rows; ++i) {
+    const std::span<const U32> words = std::span(all).subspan(size_t{4} * i, 4);
+    U32 to = thread.target_address(thread.column * (method == Method::kAligned ? 16 : 8)) +
+             i * thread.target_pitch;
+    when(i <= last, [&] {
+      if (method == Method::kAligned) return thread.target.store_words(words, to);
+      for (const uint32_t selector :
+           bytes == 1 ? std::array{0x6420U, 0x7531U} : std::array{0x5410U, 0x7632U}) {
+        thread.target.store_words(
+            std::array{permute(words[0], words[1], selector), permute(words[2], words[3], selector)}, to);
+        to += thread.target_pitch * thread.height;
+      }
+    });
   }
 }
 
@@ -186,7 +220,7 @@ const Program* program_of(Method method, int depth) {
   constexpr std::array kNames = {"aligned", "pairs", "any"};
   const int bytes = Format{.depth = depth}.sample_bytes();
   const auto record = [&] {
-    const Thread thread(bytes);
+    const Thread thread(bytes, rows_of(method));
     when(thread.column * samples_of(method, bytes) < thread.width && thread.y < thread.height,
          [&] { method == Method::kAny ? gather(thread, bytes) : move_aligned(thread, method, bytes); });
   };
@@ -208,8 +242,8 @@ Launch launch_of(const Shape& shape, std::span<const Layer> layers) {
     if (bytes == 2) arguments.add(layer.excess);
   }
   return {program_of(shape.method, shape.depth),
-          {ceil_div(shape.width, samples_of(shape.method, bytes) * kAcross), ceil_div(shape.height, kDown),
-           static_cast<uint32_t>(layers.size())},
+          {ceil_div(shape.width, samples_of(shape.method, bytes) * kAcross),
+           ceil_div(shape.height, kDown * rows_of(shape.method)), static_cast<uint32_t>(layers.size())},
           std::move(arguments)};
 }
 

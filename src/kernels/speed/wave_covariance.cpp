@@ -103,7 +103,11 @@ F32 serial_sum(const FloatArray& band, const Size& size, U32 a) {
   return total.get();
 }
 
-// A workgroup makes one plane's covariance.
+// Each sample goes with itself and the next twelve round the block, which gives every pair once.
+constexpr uint32_t kPartners = (kOrder + 1) / 2;
+
+// A workgroup makes some entries of a plane's covariance. Each of its sums is a long chain, so all run at
+// once: its first threads make the means and the totals, and each of the others an entry.
 void record_covariance() {
   const Memory bands = Memory::input();
   const Memory row_sums = Memory::input();
@@ -111,7 +115,7 @@ void record_covariance() {
   const Record record(Memory::output(), plane);
   const Size size;
   const FloatArray means = FloatArray::local(FloatArray::kRowBytes);
-  const Memory totals = Memory::local(kOrder * Wide::kBytes);
+  const Memory sums = Memory::local(2 * kThreads * Wide::kBytes);
   const U32 places = size.places_across() * size.places_down();
   const U32 thread = thread_id();
   const auto sum_at = [&](U32 a, U32 lag) {
@@ -119,23 +123,27 @@ void record_covariance() {
       return Wide::load(row_sums, row_sum_offset(size, plane, a / kSide + y, lag, a % kSide));
     });
   };
+  const U32 entry = group_id(1) * kThreads + thread - kThreads;
+  const Bool has_entry = thread >= kThreads && entry < kOrder * kPartners;
+  const U32 one = entry / kPartners;
+  const U32 other = (one + entry % kPartners) % kOrder;
+  const U32 a = min(one, other);
+  const U32 b = max(one, other);
   when(thread < kOrder, [&] {
     const FloatArray band{bands, plane * size.width * size.height * 4};
     means.set(thread, settle(serial_sum(band, size, thread)) / F32(places));
-    sum_at(thread, kPlainLag).store(totals, thread * Wide::kBytes);
+  });
+  when(has_entry || thread - kThreads / 2 < kOrder, [&] {
+    sum_at(select(has_entry, a, thread - kThreads / 2), select(has_entry, lag_between(a, b), U32(kPlainLag)))
+        .store(sums, thread * Wide::kBytes);
   });
   barrier();
 
-  // Each sample goes with itself and the next twelve round the block, which gives every pair once.
-  constexpr uint32_t kPartners = (kOrder + 1) / 2;
-  for_range(thread, kOrder * kPartners, 2 * kThreads, [&](U32 entry) {
-    const U32 one = entry / kPartners;
-    const U32 other = (one + entry % kPartners) % kOrder;
-    const U32 a = min(one, other);
-    const U32 b = max(one, other);
+  when(has_entry, [&] {
+    const auto total = [&](U32 sample) { return Wide::load(sums, (kThreads / 2 + sample) * Wide::kBytes); };
     const I64 mean_a = to_fixed(means[a], kSampleBits);
-    const Wide centred_a = Wide::load(totals, a * Wide::kBytes) - Wide::product(mean_a, I64(U64(places)));
-    const Wide sum = sum_at(a, lag_between(a, b)) - Wide::load(totals, b * Wide::kBytes) * mean_a -
+    const Wide centred_a = total(a) - Wide::product(mean_a, I64(U64(places)));
+    const Wide sum = Wide::load(sums, thread * Wide::kBytes) - total(b) * mean_a -
                      centred_a * to_fixed(means[b], kSampleBits);
     const F32 value = mean_product(sum, places);
     record.covariance.row(a).set(b, value);
@@ -159,7 +167,8 @@ void launch_covariance(Schedule& schedule, const Geometry& geometry, BufferId de
   schedule.launch(cached_program("speed_row_sums", kThreads, record_row_sums),
                   {ceil_div(kLags * height, kThreads), planes.count},
                   Arguments(fixed, row_sums, width, height));
-  schedule.launch(cached_program("speed_covariance", 2 * kThreads, record_covariance), {planes.count},
+  schedule.launch(cached_program("speed_covariance", 2 * kThreads, record_covariance),
+                  {planes.count, ceil_div(kOrder * kPartners, kThreads)},
                   Arguments(planes.band, row_sums, planes.records, width, height));
 }
 

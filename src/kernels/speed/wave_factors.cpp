@@ -100,9 +100,7 @@ void copy_matrix(const FloatArray& from, const FloatArray& to) {
   });
 }
 
-void record_eigenvalues() {
-  const Record record(Memory::output(), group_id(0));
-  const Memory singular = Memory::output();
+void find_eigenvalues(const Record& record, const Memory& singular) {
   const FloatArray c = FloatArray::local(FloatArray::kMatrixBytes);
   const FloatArray diagonal = FloatArray::local(FloatArray::kRowBytes);
   const FloatArray edges = FloatArray::local(FloatArray::kRowBytes);
@@ -140,51 +138,53 @@ F32 make_reflection(const FloatArray& c, U32 k, const FloatArray& reflection) {
   return squares;
 }
 
-void record_factors() {
-  const Record record(Memory::output(), group_id(0));
-  const Memory singular = Memory::output();
+void find_factors(const Record& record, const Memory& singular) {
   const FloatArray c = FloatArray::local(FloatArray::kMatrixBytes);
   const FloatArray q = FloatArray::local(FloatArray::kMatrixBytes);
   const FloatArray reflection = FloatArray::local(FloatArray::kMatrixBytes);
   const auto give_up_if = [&](Bool failed) {
     when(failed, [&] { singular.atomic_add(1, group_id(0) * 4); });
   };
-  when(singular.load(4, group_id(0) * 4) == 0, [&] {
-    copy_matrix(record.covariance, c);
+  copy_matrix(record.covariance, c);
+  across(0, [&](U32 j) {
+    for (int i = 0; i < kOrder; ++i) q.row(i).set(j, select(j == i, F32(1.0F), F32(0.0F)));
+  });
+  for_range(0, kOrder - 1, 1, [&](U32 k) {
+    give_up_if(make_reflection(c, k, reflection) < kLeastSquares);
     across(0, [&](U32 j) {
-      for (int i = 0; i < kOrder; ++i) q.row(i).set(j, select(j == i, F32(1.0F), F32(0.0F)));
-    });
-    for_range(0, kOrder - 1, 1, [&](U32 k) {
-      give_up_if(make_reflection(c, k, reflection) < kLeastSquares);
-      across(0, [&](U32 j) {
-        const Registers c_column = c.read_column(j);
-        const Registers q_column = q.read_column(j);
-        for_range(k, kOrder, 1, [&](U32 i) {
-          const Registers row = reflection.row(i).read();
-          c.row(i).set(j, settle(dot(row, c_column)));
-          q.row(i).set(j, settle(dot(row, q_column)));
-        });
-      });
-    });
-    copy_matrix(q, record.q);
-    across(0, [&](U32 j) {
-      const Registers column = record.covariance.read_column(j);
-      for_range(0, j + 1, 1, [&](U32 i) {
-        const F32 entry = settle(dot(q.row(i).read(), column));
-        record.r.row(i).set(j, entry);
-        give_up_if(i == j && is_singular(abs(entry)));
+      const Registers c_column = c.read_column(j);
+      const Registers q_column = q.read_column(j);
+      for_range(k, kOrder, 1, [&](U32 i) {
+        const Registers row = reflection.row(i).read();
+        c.row(i).set(j, settle(dot(row, c_column)));
+        q.row(i).set(j, settle(dot(row, q_column)));
       });
     });
   });
+  copy_matrix(q, record.q);
+  across(0, [&](U32 j) {
+    const Registers column = record.covariance.read_column(j);
+    for_range(0, j + 1, 1, [&](U32 i) {
+      const F32 entry = settle(dot(q.row(i).read(), column));
+      record.r.row(i).set(j, entry);
+      give_up_if(i == j && is_singular(abs(entry)));
+    });
+  });
+}
+
+// Both are long chains, and neither needs the other.
+void record_factors() {
+  const Record record(Memory::output(), group_id(0));
+  const Memory singular = Memory::output();
+  when(
+      group_id(1) == 0, [&] { find_eigenvalues(record, singular); }, [&] { find_factors(record, singular); });
 }
 
 }  // namespace
 
 void launch_factors(Schedule& schedule, const Planes& planes) {
-  const Arguments arguments(planes.records, planes.singular);
-  schedule.launch(cached_program("speed_eigenvalues", kThreads, record_eigenvalues), {planes.count},
-                  arguments);
-  schedule.launch(cached_program("speed_factors", kThreads, record_factors), {planes.count}, arguments);
+  schedule.launch(cached_program("speed_factors", kThreads, record_factors), {planes.count, 2},
+                  Arguments(planes.records, planes.singular));
 }
 
 }  // namespace isobit::kernels::speed

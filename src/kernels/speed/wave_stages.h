@@ -33,7 +33,7 @@ struct Planes {
 // From the decimated planes, which are floats without padding, to `band` and the records' covariances.
 void launch_covariance(Schedule& schedule, const Geometry& geometry, BufferId decimated,
                        const Planes& planes);
-// The rest of each record, unless `singular` is set.
+// The rest of each record, which is of no use if it sets `singular`.
 void launch_factors(Schedule& schedule, const Planes& planes);
 // The kernel's sums.
 void launch_scores(Schedule& schedule, const Setting& setting, const Geometry& geometry,
