@@ -1,5 +1,7 @@
 """Where the samples of an array or a DLPack tensor lie."""
 
+import sys
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
@@ -20,6 +22,7 @@ Array: TypeAlias = np.ndarray[Any, Any] | Tensor
 _ON_HOST = (1, 3, 11)
 _ON_CUDA = (2, 13)
 _TYPE_NAMES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: "bool"}
+_SELECTORS = {"torch": "device", "cupy": "Device"}
 _SAMPLE_BYTES = {"uint8": 1, "uint16": 2, "int16": 2}
 
 
@@ -53,13 +56,22 @@ def host_view(array: np.ndarray[Any, Any]) -> View:
     return View(array.__array_interface__["data"][0], array.shape, array.strides, size, None, array)
 
 
+def _on_its_gpu(tensor: Any, gpu: int) -> AbstractContextManager[object]:
+    """PyTorch and CuPy export only from the current GPU, whose current stream they take for the tensor's."""
+    for package in (kind.__module__.partition(".")[0] for kind in type(tensor).__mro__):
+        if package in _SELECTORS:
+            return getattr(sys.modules[package].cuda, _SELECTORS[package])(gpu)  # type: ignore[no-any-return]
+    return nullcontext()
+
+
 def _cuda_view(tensor: Any, gpu: int) -> View:
     # The producer makes our stream wait for the tensor. Older producers know no version.
     stream = _cuda.open_gpu(gpu).stream
-    try:
-        capsule = tensor.__dlpack__(stream=stream, max_version=(1, 0))
-    except TypeError:
-        capsule = tensor.__dlpack__(stream=stream)
+    with _on_its_gpu(tensor, gpu):
+        try:
+            capsule = tensor.__dlpack__(stream=stream, max_version=(1, 0))
+        except TypeError:
+            capsule = tensor.__dlpack__(stream=stream)
     held = _native.Tensor(capsule)
     address, shape, strides, code, bits = held.describe()
     size = _sample_bytes(f"{_TYPE_NAMES.get(code, 'float')}{bits}")

@@ -48,6 +48,14 @@ class CudaTensors(unittest.TestCase):
         views = tuple(torch.nn.functional.pad(p, (1, 2, 3, 0))[:, 3:, 1:-2] for p in self.tensors[1])
         self.assertEqual(self.on_gpu(self.tensors[0], views), self.expected)
 
+    def test_a_gpu_that_is_not_the_current_one(self):
+        if torch.cuda.device_count() < 2:
+            self.skipTest("needs two GPUs")
+        far = [tuple(plane.to("cuda:1") for plane in video) for video in self.tensors]
+        report = isobit.score(*far)
+        self.assertEqual((report.digest, set(report.steps.values())), (self.expected, {"cuda:1"}))
+        self.assertEqual(torch.cuda.current_device(), 0)
+
     def test_nv12(self):
         y, cb, cr = self.tensors[1]
         nv12 = isobit.Video((y, torch.stack([cb, cr], -1)), layout="semi_planar")
