@@ -48,7 +48,7 @@ FramePool::FramePool(const Format& format, PinnedAllocator allocate_pinned)
 Frame FramePool::take() {
   Shelf::Block block = shelf_->take();
   if (!block.bytes && allocate_pinned_) block = {allocate_pinned_(layout_.size), true};
-  if (!block.bytes) block = {allocate_aligned(layout_.size), false};
+  if (!block.bytes) block = {allocate_aligned(layout_.size, "a frame of " + format_.describe()), false};
 
   Frame frame;
   frame.picture.format = format_;

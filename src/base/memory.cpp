@@ -10,16 +10,19 @@
 #endif
 
 #include "base/integer.h"
+#include "base/shortage.h"
 
 namespace isobit {
 
-Bytes allocate_aligned(size_t size) {
+Bytes allocate_aligned(size_t size, std::string_view use) {
+  require_memory(size, use);
   // Faulting in small pages is a large part of a short run on many threads, so large blocks ask for huge
   // ones. The last is completed only if that wastes little.
   constexpr size_t kHugePage = 2 << 20;
   if (const size_t rest = -size % kHugePage; rest <= size / 16) size += rest;
   const std::align_val_t alignment{size >= kHugePage ? kHugePage : kAlignment};
-  auto* block = static_cast<std::byte*>(::operator new(size, alignment));
+  auto* block = static_cast<std::byte*>(::operator new(size, alignment, std::nothrow));
+  if (block == nullptr) run_out_of_memory(size, use);
   if (size >= kHugePage) ::madvise(block, size - size % kHugePage, MADV_HUGEPAGE);
   return {block, [alignment](std::byte* bytes) { ::operator delete(bytes, alignment); }};
 }

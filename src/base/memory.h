@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
@@ -13,8 +14,9 @@ inline constexpr size_t kAlignment = 64;
 
 using Bytes = std::shared_ptr<std::byte>;
 
-// Uninitialised memory, aligned to kAlignment.
-Bytes allocate_aligned(size_t size);
+// Uninitialised memory, aligned to kAlignment. If there is no room, it throws a MemoryError that starts with
+// `use`.
+Bytes allocate_aligned(size_t size, std::string_view use = "the work on one frame");
 
 // Copies past the caches, for data that only a device will read. `to` is aligned to kAlignment. The same
 // thread must call finish_streaming() before it hands the data on.

@@ -27,6 +27,17 @@ std::optional<uint64_t> bytes_in(const char* file, std::string_view key) {
   return std::nullopt;
 }
 
+// It lasts until the thread's next call.
+const char* unforeseen_shortage() noexcept try {
+  thread_local std::string text;
+  text = fmt::format("out of memory: the job took {} MB, and needs more; {} MB are available now",
+                     bytes_in("/proc/self/status", "VmHWM:").value_or(0) / 1'000'000,
+                     available_memory() / 1'000'000);
+  return text.c_str();
+} catch (const std::exception&) {
+  return "out of memory";
+}
+
 }  // namespace
 
 uint64_t available_memory() {
@@ -46,16 +57,17 @@ uint64_t available_memory() {
 }
 
 void require_memory(uint64_t bytes, std::string_view work) {
-  if (bytes < kLeastChecked) return;
-  if (const uint64_t available = available_memory(); bytes > available) {
-    throw MemoryError(fmt::format("{} needs about {} MB of memory, and {} MB are available", work,
-                                  bytes / 1'000'000, available / 1'000'000));
-  }
+  if (bytes >= kLeastChecked && bytes > available_memory()) run_out_of_memory(bytes, work);
+}
+
+void run_out_of_memory(uint64_t bytes, std::string_view work) {
+  throw MemoryError(fmt::format("{} needs about {} MB of memory, and {} MB are available", work,
+                                (bytes + 999'999) / 1'000'000, available_memory() / 1'000'000));
 }
 
 const char* shortage_of(const std::exception& error) noexcept {
   if (dynamic_cast<const MemoryError*>(&error) != nullptr) return error.what();
-  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return "out of memory";
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return unforeseen_shortage();
   // As std::thread throws it.
   const auto* system = dynamic_cast<const std::system_error*>(&error);
   if (system != nullptr && system->code() == std::errc::resource_unavailable_try_again)

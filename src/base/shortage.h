@@ -29,6 +29,9 @@ uint64_t available_memory();
 // kill the process when it used them.
 void require_memory(uint64_t bytes, std::string_view work);
 
+// Throws that error, for bytes that were refused.
+[[noreturn]] void run_out_of_memory(uint64_t bytes, std::string_view work);
+
 // What to tell the user if the exception is of a lack of memory or of threads, and otherwise null.
 const char* shortage_of(const std::exception& error) noexcept;
 

@@ -4,6 +4,7 @@ import os
 import resource
 import shutil
 import struct
+import subprocess
 import threading
 from unittest import mock
 
@@ -189,7 +190,16 @@ class Memory(FailureTest):
             [*PACK, "--source", "large.y4m"],
             [*CALIBRATE, "--size", "16384x16384"],
         ]:
-            self.assert_fails(["out of memory"], *command, **self.cap)
+            self.assert_fails(["16384x16384", "needs about 403 MB", "MB are available"], *command, **self.cap)
+
+    def test_a_decoder_that_lacks_memory_does_not_blame_the_file(self):
+        for name in ["large.mp4", "large.png"]:
+            flat = ["-f", "lavfi", "-i", "color=s=8192x8192", "-frames:v", "1", "-preset", "ultrafast"]
+            subprocess.run(["ffmpeg", "-v", "error", *flat, self.folder / name], check=True)
+            for more in [[], ["--allow-damage"]]:
+                self.assert_fails(
+                    ["8192x8192", "MB are available"], "score", name, name, *PSNR, *more, **self.cap
+                )
 
     def test_a_package_is_not_blamed_for_a_lack_of_memory(self):
         for megabytes in range(40, 200, 20):

@@ -69,6 +69,15 @@ const AVCodec* software_decoder(const Input& input, const AVStream& stream) {
 
 }  // namespace
 
+void require_room_to_decode(const Input& input, const AVCodecContext& codec) {
+  // A few pictures, and the decoder's tables for them.
+  const uint64_t bytes =
+      uint64_t{12} * std::clamp(codec.width, 0, kMaxDimension) * std::clamp(codec.height, 0, kMaxDimension);
+  if (bytes > available_memory())
+    run_out_of_memory(bytes,
+                      fmt::format("{}: decoding a frame of {}x{}", input.name(), codec.width, codec.height));
+}
+
 Owned<AVCodecContext> open_codec(Input& input, const AVStream& stream, const CodecOptions& options,
                                  HardwareSession* session, DamageWatch& watch) {
   const AVCodecParameters& parameters = *stream.codecpar;
@@ -98,6 +107,7 @@ Owned<AVCodecContext> open_codec(Input& input, const AVStream& stream, const Cod
     set_film_grain(input, *codec, options.film_grain);
   }
   if (const int code = av().avcodec_open2(codec.get(), decoder, nullptr); code < 0) {
+    if (session == nullptr) require_room_to_decode(input, *codec);
     if (session == nullptr && (code == AVERROR(ENOMEM) || code == AVERROR(EAGAIN)))
       throw MemoryError(input.name() +
                         ": cannot start its decoder: out of memory, or at the limit of threads");
@@ -180,6 +190,7 @@ Decoded Decoder::next(int64_t index) {
     const bool has_place = code == 0 ? frame->pts != AV_NOPTS_VALUE : code != AVERROR_EOF;
     const char* cause = watch_.take(has_place ? ledger_.size() : 0);
     if (cause == nullptr && code == 0 && is_concealed(*frame)) cause = DamageWatch::kConcealed;
+    if (cause != nullptr || (code != 0 && code != AVERROR_EOF)) require_room_to_decode(input_, *codec_);
     if (cause != nullptr) input_.damaged("damaged near frame {}: {}", index, cause);
     if (code == 0 && index == 0) refuse_wrapping_dnx(input_, *codec_, *frame);
     if (code == 0) return {std::move(frame), nullptr, bytes};

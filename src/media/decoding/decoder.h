@@ -26,6 +26,10 @@ Owned<AVCodecContext> open_codec(Input& input, const AVStream& stream, const Cod
 // The same for one still, on the calling thread.
 Owned<AVCodecContext> open_picture_codec(const Input& input, AVCodecID id);
 
+// FFmpeg reports a lack of memory as damage. After a failure, this throws MemoryError if that is the likely
+// cause.
+void require_room_to_decode(const Input& input, const AVCodecContext& codec);
+
 bool is_interlaced(const AVFrame& frame);
 Fields fields_of(const AVFrame& frame);
 bool is_key(const AVFrame& frame);

@@ -148,6 +148,7 @@ class Pictures {
     if (code >= 0) code = av().avcodec_receive_frame(codec.get(), frame.get());
     if (code < 0) {
       if (codec->width > 0 && codec->height > 0) check_size(input_, codec->width, codec->height);
+      require_room_to_decode(input_, *codec);
       throw DeadEnd(
           "cannot be decoded as {}: truncated, damaged, or of a kind that FFmpeg does not read ({})",
           av().avcodec_get_name(codec_), log.cause(code));
