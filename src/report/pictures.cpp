@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "kernels/conform/conform.h"
@@ -70,11 +72,15 @@ Window brightest_window(const Picture& picture) {
 
 // The picture is 8-bit RGB or grey.
 Raster raster_of(const Picture& picture, const Window& window) {
-  Raster raster{window.width, window.height, picture.format.planes(), {}};
-  for (int y = window.top; y < window.top + window.height; ++y) {
-    for (int x = window.left; x < window.left + window.width; ++x) {
-      for (int plane = 0; plane < raster.channels; ++plane)
-        raster.samples.push_back(picture.sample(plane, x, y));
+  const int channels = picture.format.planes();
+  Raster raster{window.width, window.height, channels, {}};
+  raster.samples.resize(size_t{1} * window.width * window.height * channels);
+  for (int plane = 0; plane < channels; ++plane) {
+    size_t at = plane;
+    for (int y = window.top; y < window.top + window.height; ++y) {
+      for (const uint8_t sample :
+           std::span(picture.planes[plane].row<uint8_t>(y) + window.left, window.width))
+        raster.samples[std::exchange(at, at + channels)] = sample;
     }
   }
   return raster;

@@ -3,9 +3,11 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 #include <jpeglib.h>
 #include <png.h>
+#include <zlib.h>
 
 #include "base/error.h"
 
@@ -38,23 +40,49 @@ struct JpegWriter {
   unsigned long size = 0;
 };
 
+struct PngWriter {
+  PngWriter() {
+    if (info != nullptr) return;
+    png_destroy_write_struct(&state, nullptr);
+    throw std::bad_alloc();
+  }
+  PngWriter(const PngWriter&) = delete;
+  ~PngWriter() { png_destroy_write_struct(&state, &info); }
+
+  static void fail(png_struct* /*state*/, const char* message) {
+    throw Error("cannot make a PNG: {}", message);
+  }
+
+  png_struct* state = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, fail, nullptr);
+  png_info* info = png_create_info_struct(state);
+};
+
 }  // namespace
 
 PictureFile to_png(const Raster& raster, std::span<const uint8_t> palette) {
-  png_image image{};
-  image.version = PNG_IMAGE_VERSION;
-  image.width = raster.width;
-  image.height = raster.height;
-  image.format = raster.channels == 1 ? PNG_FORMAT_GRAY : PNG_FORMAT_RGB;
-  if (!palette.empty()) image.format = PNG_FORMAT_RGB_COLORMAP;
-  image.colormap_entries = palette.size() / 3;
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::string file(size, '\0');
-  if (png_image_write_to_memory(&image, file.data(), &size, 0, raster.samples.data(), 0, palette.data()) ==
-      0) {
-    throw Error("cannot make a PNG: {}", static_cast<const char*>(image.message));
-  }
-  file.resize(size);
+  PngWriter writer;
+  png_struct* const png = writer.state;
+  std::string file;
+  const auto append = [](png_struct* of, png_byte* bytes, size_t count) {
+    static_cast<std::string*>(png_get_io_ptr(of))->append(reinterpret_cast<const char*>(bytes), count);
+  };
+  png_set_write_fn(png, &file, append, nullptr);
+  const int type = !palette.empty()       ? PNG_COLOR_TYPE_PALETTE
+                   : raster.channels == 1 ? PNG_COLOR_TYPE_GRAY
+                                          : PNG_COLOR_TYPE_RGB;
+  png_set_IHDR(png, writer.info, raster.width, raster.height, 8, type, PNG_INTERLACE_NONE,
+               PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+  if (!palette.empty())
+    png_set_PLTE(png, writer.info, reinterpret_cast<const png_color*>(palette.data()),
+                 static_cast<int>(palette.size() / 3));
+  png_set_sRGB(png, writer.info, PNG_sRGB_INTENT_PERCEPTUAL);
+  // Pictures of video have few long matches, and looking for them takes most of the time.
+  png_set_filter(png, PNG_FILTER_TYPE_BASE, palette.empty() ? PNG_FILTER_PAETH : PNG_FILTER_NONE);
+  png_set_compression_strategy(png, Z_RLE);
+  png_write_info(png, writer.info);
+  for (size_t y = 0; std::cmp_less(y, raster.height); ++y)
+    png_write_row(png, &raster.samples[y * raster.width * raster.channels]);
+  png_write_end(png, nullptr);
   return {"image/png", file};
 }
 

@@ -73,14 +73,18 @@ class Lines {
   Lines(const OverlapTrial::Pictures& pictures, const Overlap& overlap, Axis axis) {
     const Spans spans = spans_of(overlap, other_than(axis));
     const int bands = std::min({kBands, spans[0].length(), spans[1].length()});
-    for (const auto& pair : pictures) {
-      for (const int side : {0, 1}) {
+    count_ = pictures.size() * bands;
+    for (const int side : {0, 1}) {
+      for (size_t place = 0; const auto& pair : pictures) {
         const Picture& picture = side == 0 ? pair.first : pair.second;
         const auto average = picture.format.depth > 8 ? average_band<uint16_t> : average_band<uint8_t>;
         const auto edge = [&](int band) { return spans[side].start + spans[side].length() * band / bands; };
         for (int band = 0; band < bands; ++band) {
-          lines_[side].push_back(average(picture.planes[picture.format.detailed_plane()],
-                                         picture.format.depth, axis, {edge(band), edge(band + 1)}));
+          const Line line = average(picture.planes[picture.format.detailed_plane()], picture.format.depth,
+                                    axis, {edge(band), edge(band + 1)});
+          totals_[side].resize(std::max(totals_[side].size(), (line.size() + 1) * count_));
+          for (size_t i = 0; i < line.size(); ++i) totals_[side][i * count_ + place] = line[i];
+          ++place;
         }
       }
     }
@@ -90,47 +94,61 @@ class Lines {
   // from cell to cell are compared, so that brightness does not count.
   Misfit misfit(const Spans& spans, int step = 1) const {
     const int cells = std::max(std::min(spans[0].length(), spans[1].length()) / (2 * step), 1);
-    const std::vector<int32_t> reference = steps(0, spans[0], cells);
-    const std::vector<int32_t> distorted = steps(1, spans[1], cells);
+    const std::vector<int16_t> reference = steps(0, spans[0], cells);
+    const std::vector<int16_t> distorted = steps(1, spans[1], cells);
     // A step of an eighth of a level is rounding, and makes flat pictures count as unrelated.
     const int64_t rounding = std::ssize(reference) * (kLevel / 8) * (kLevel / 8) + 1;
     Misfit found{rounding, rounding, rounding / 2};
-    for (size_t i = 0; i < reference.size(); ++i) {
-      const int64_t a = reference[i];
-      const int64_t b = distorted[i];
-      found.differing += (a - b) * (a - b);
-      found.detail += a * a + b * b;
-      found.encoded += b * b;
+    // So many products of steps fit 32 bits.
+    constexpr size_t kRun = 64;
+    for (size_t start = 0; start < reference.size(); start += kRun) {
+      int32_t ours = 0;
+      int32_t theirs = 0;
+      int32_t both = 0;
+      for (size_t i = start; i < std::min(start + kRun, reference.size()); ++i) {
+        ours += reference[i] * reference[i];
+        theirs += distorted[i] * distorted[i];
+        both += reference[i] * distorted[i];
+      }
+      found.differing += int64_t{ours} + theirs - 2 * int64_t{both};
+      found.detail += int64_t{ours} + theirs;
+      found.encoded += theirs;
     }
     return found;
   }
 
  private:
-  std::vector<int32_t> steps(int side, const Span& span, int cells) const {
-    std::vector<int64_t> edges(cells + 1);
-    for (int i = 0; i <= cells; ++i) edges[i] = kSample * span.start + kSample * span.length() * i / cells;
-    std::vector<int64_t> inverse_widths(cells);
-    for (int i = 0; i < cells; ++i) inverse_widths[i] = (int64_t{1} << 32) / (edges[i + 1] - edges[i]);
-    std::vector<int32_t> found;
-    found.reserve(lines_[side].size() * cells);
-    for (const Line& line : lines_[side]) {
-      const auto total_to = [&](int64_t edge) {
-        const int64_t part = edge % kSample;
-        return (kSample - part) * line[edge / kSample] + (part > 0 ? part * line[edge / kSample + 1] : 0);
-      };
-      int64_t total = total_to(edges[0]);
-      int32_t last = 0;
-      for (int i = 0; i < cells; ++i) {
-        const int64_t before = std::exchange(total, total_to(edges[i + 1]));
-        const auto mean = static_cast<int32_t>((total - before) * inverse_widths[i] >> 32);
-        if (i > 0) found.push_back(mean - last);
-        last = mean;
+  // By cell, and then by line. Every double is a whole number below 2^53, or that times 2^-32, so all is
+  // exact.
+  std::vector<int16_t> steps(int side, const Span& span, int cells) const {
+    std::vector<int16_t> means(cells * count_);
+    const auto edge_of = [&](int cell) {
+      return kSample * span.start + kSample * span.length() * cell / cells;
+    };
+    int64_t end = edge_of(0);
+    for (int cell = 0; cell < cells; ++cell) {
+      const int64_t start = std::exchange(end, edge_of(cell + 1));
+      const double* first = &totals_[side][start / kSample * count_];
+      const double* last = &totals_[side][end / kSample * count_];
+      const auto before = static_cast<double>(start % kSample);
+      const auto after = static_cast<double>(end % kSample);
+      const double inverse_width = static_cast<double>((int64_t{1} << 32) / (end - start)) * 0x1p-32;
+      int16_t* row = &means[cell * count_];
+      for (size_t i = 0; i < count_; ++i) {
+        const double total = kSample * (last[i] - first[i]) + after * (last[count_ + i] - last[i]) -
+                             before * (first[count_ + i] - first[i]);
+        row[i] = static_cast<int16_t>(static_cast<int32_t>(total * inverse_width));
       }
     }
-    return found;
+    for (size_t i = count_; i < means.size(); ++i)
+      means[i - count_] = static_cast<int16_t>(means[i] - means[i - count_]);
+    means.resize(means.size() - count_);
+    return means;
   }
 
-  std::array<std::vector<Line>, 2> lines_;
+  size_t count_;
+  // The lines side by side, sample after sample, and a row of zeros after them.
+  std::array<std::vector<double>, 2> totals_;
 };
 
 // A search starts with steps of so many samples of a line.
