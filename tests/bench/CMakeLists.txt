@@ -6,3 +6,6 @@ target_link_libraries(libvmaf_cuda PRIVATE ${CMAKE_DL_LIBS})
 isobit_shared_test(bench.compare python3 ${CMAKE_CURRENT_SOURCE_DIR}/compare_test.py
                    ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit)
 add_test(NAME bench.power COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/power_test.py)
+
+add_executable(bench_call ${PROJECT_SOURCE_DIR}/bench/call.cpp)
+target_link_libraries(bench_call PRIVATE isobit_library)
