@@ -32,6 +32,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)
 
+include(cmake/carry.cmake)
 include(cmake/headers.cmake)
 include(cmake/unity.cmake)
 include(cmake/layer.cmake)

@@ -36,6 +36,6 @@ list(APPEND loaded "libheif1 (>= 1.15)" liblcms2-2)
 # From libheif 1.16 on, Debian packs its decoders apart.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libheif-plugin-libde265 | libheif1 (<< 1.16)")
 list(JOIN loaded ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS libvulkan1)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcurl4, libvulkan1")
 
 include(CPack)

@@ -9,6 +9,14 @@ set(ISOBIT_MODEL_URL ${ISOBIT_UPSTREAM_URL}
     CACHE STRING "Where to download models that no folder has; empty for no download")
 option(ISOBIT_EMBED_MODELS "Build the models into the program" ON)
 
+# Where a model is under `base`, which is the upstream or a mirror.
+function(isobit_model_url result base upstream)
+  if(base STREQUAL ISOBIT_UPSTREAM_URL AND upstream MATCHES "/hdr_")
+    set(base "${ISOBIT_UPSTREAM_HDR_URL}")
+  endif()
+  set(${result} "${base}/${upstream}" PARENT_SCOPE)
+endfunction()
+
 # The folder that ModelStore::standard() uses too, or "" where the environment names no home.
 function(isobit_user_model_folder result)
   if("$ENV{XDG_DATA_HOME}" MATCHES "^/")
@@ -91,21 +99,18 @@ function(isobit_gather_models)
     isobit_copy_model(found "${target}" ${hash} ${sources})
 
     if(NOT found AND arg_URL)
-      set(base "${arg_URL}")
-      if(base STREQUAL ISOBIT_UPSTREAM_URL AND name MATCHES "^hdr_")
-        set(base "${ISOBIT_UPSTREAM_HDR_URL}")
-      endif()
-      file(DOWNLOAD "${base}/${upstream}" "${target}" STATUS status TLS_VERIFY ON
+            isobit_model_url(url "${arg_URL}" "${upstream}")
+      file(DOWNLOAD "${url}" "${target}" STATUS status TLS_VERIFY ON
            INACTIVITY_TIMEOUT 5 TIMEOUT 15)
       isobit_has_hash(found "${target}" ${hash})
       list(GET status 0 code)
       list(GET status 1 reason)
       # curl's 22 and 37 mean that this one file is absent. After any other failure, the rest would fail too.
       if(NOT code MATCHES "^(0|22|37)$")
-        message(STATUS "Cannot download models from ${base}: ${reason}")
+        message(STATUS "Cannot download models from ${arg_URL}: ${reason}")
         set(arg_URL "")
       elseif(NOT found)
-        message(STATUS "No ${upstream} with the right SHA-256 at ${base}")
+        message(STATUS "No ${upstream} with the right SHA-256 at ${arg_URL}")
       endif()
     endif()
 
@@ -139,10 +144,14 @@ function(isobit_embed_models target template)
       string(APPEND MODEL_BYTES "EMBED(isobit_model_${count}, \"${folder}/${name}.json\")\n")
       set(contents "{isobit_model_${count}, ${size}}")
     endif()
-    string(APPEND MODEL_ROWS "      {\"${name}\", \"${hash}\", ${contents}},\n")
+    isobit_model_url(url ${ISOBIT_UPSTREAM_URL} ${upstream})
+    string(APPEND MODEL_ROWS "      {\"${name}\", \"${hash}\", ${contents}, \"${upstream}\", \"${url}\"},\n")
   endforeach()
   list(LENGTH lines total)
-  message(STATUS "VMAF models built in: ${count} of ${total}")
+  if(count LESS total)
+    set(remedy "; \"isobit models fetch\" gets the others")
+  endif()
+  message(STATUS "VMAF models built in: ${count} of ${total}${remedy}")
 
   configure_file(${template} model_catalogue.cpp @ONLY)
   target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/model_catalogue.cpp)

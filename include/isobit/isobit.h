@@ -13,6 +13,7 @@
 #ifndef ISOBIT_ISOBIT_H
 #define ISOBIT_ISOBIT_H
 
+#include "isobit/catalogue.h"
 #include "isobit/compare.h"
 #include "isobit/device.h"
 #include "isobit/encode.h"

@@ -87,7 +87,22 @@ inline uint64_t count(std::chrono::nanoseconds time) {
   return time.count() > 0 ? static_cast<uint64_t>(time.count()) : 0;
 }
 
+template <class Struct, class Call>
+std::vector<Struct> describe_all(size_t count, Call call) {
+  std::vector<Struct> all(count);
+  for (size_t i = 0; i < count; ++i) all[i] = describe<Struct>(call, i);
+  return all;
+}
+
 }  // namespace detail
+
+inline std::vector<isobit_metric_info> metrics() {
+  return detail::describe_all<isobit_metric_info>(isobit_metric_count(), isobit_metric_describe);
+}
+
+inline std::vector<isobit_known_model> models() {
+  return detail::describe_all<isobit_known_model>(isobit_model_count(), isobit_model_describe);
+}
 
 class Options : public detail::Handle<isobit_options, isobit_options_release> {
  public:
@@ -101,10 +116,7 @@ class Options : public detail::Handle<isobit_options, isobit_options_release> {
   Options() : Handle(detail::get<isobit_options*>(isobit_options_create)) {}
 
   static std::vector<isobit_option_info> all() {
-    std::vector<isobit_option_info> options(isobit_option_count());
-    for (size_t i = 0; i < options.size(); ++i)
-      options[i] = detail::describe<isobit_option_info>(isobit_option_describe, i);
-    return options;
+    return detail::describe_all<isobit_option_info>(isobit_option_count(), isobit_option_describe);
   }
 
   Options& set(const std::string& name, const std::string& value = "true") {

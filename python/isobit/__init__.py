@@ -8,6 +8,7 @@ print(report.pooled["vmaf"]["mean"], report.per_frame["vmaf"].min())
 import hashlib  # noqa: F401
 
 from isobit import _native
+from isobit._catalogue import Metric, MetricOption, Model, list_metrics, list_models
 from isobit._compare import Comparison, Difference, compare
 from isobit._encode import encode, ladder
 from isobit._encoding import EncodedShot, Encoding, HullPoint
@@ -41,6 +42,9 @@ __all__ = [
     "Event",
     "HullPoint",
     "InputError",
+    "Metric",
+    "MetricOption",
+    "Model",
     "Notice",
     "Outcome",
     "Report",
@@ -60,6 +64,8 @@ __all__ = [
     "encode",
     "ladder",
     "list_files",
+    "list_metrics",
+    "list_models",
     "merge",
     "pack",
     "score",

@@ -27,9 +27,18 @@ bool is_locked_by_loader(uintptr_t page) {
   return dl_iterate_phdr(holds, std::bit_cast<void*>(page)) != 0;
 }
 
+// A package's own copy of a library has the name that cmake/bundle.cmake gives it.
+std::string file_of(std::string name) {
+  const size_t end = name.find(".so");
+  if (end != std::string::npos &&
+      std::string_view(ISOBIT_CARRIED).find(' ' + name.substr(0, end) + ' ') != std::string::npos)
+    name.insert(end, "-isobit");
+  return name;
+}
+
 }  // namespace
 
-Library::Library(const std::string& name) : name_(name), handle_(dlopen(name.c_str(), RTLD_LAZY)) {
+Library::Library(const std::string& name) : name_(name), handle_(dlopen(file_of(name).c_str(), RTLD_LAZY)) {
   if (handle_ == nullptr) throw Error("{}", dlerror());
 }
 

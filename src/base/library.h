@@ -39,6 +39,17 @@ class Library {
   void* handle_;
 };
 
+template <class Function>
+Function* bound(const Library& library, const char* name) {
+  Function* function = nullptr;
+  library.bind(function, name);
+  return function;
+}
+
+// Declares a function in a structure whose first member is the Library `library`.
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define ISOBIT_LOADED(name) decltype(&::name) name = isobit::bound<decltype(::name)>(library, #name)
+
 // The folders of the library that holds this code, if one does, and of the program.
 std::vector<std::filesystem::path> own_folders();
 

@@ -23,7 +23,7 @@ Results go to standard output; progress, warnings and errors go to standard erro
 A folder of VMAF models that are not built in.
 .TP
 .B XDG_DATA_HOME
-Holds isobit/models, where \fBisobit models add\fR puts models.
+Holds isobit/models, where \fBisobit models add\fR and \fBfetch\fR put models.
 .TP
 .B XDG_CACHE_HOME
 Holds isobit, where what is known of each GPU is kept. It may be removed.

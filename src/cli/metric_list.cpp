@@ -1,7 +1,6 @@
 #include "cli/metric_list.h"
 
 #include <algorithm>
-#include <limits>
 #include <map>
 
 #include <fmt/format.h>
@@ -50,18 +49,8 @@ std::string outputs_of(const Extractor& extractor) {
 }
 
 report::Row row_of(const Option& option) {
-  const std::string name = fmt::format("  {}", option.name);
-  if (option.type == Option::kFlag) return {name, option.fallback != 0 ? "true" : "false", "true, false"};
-  if (option.type == Option::kText) return {name, "unset", "text"};
-  if (option.type == Option::kChoice) {
-    return {name, std::string(option.choices[static_cast<size_t>(option.fallback)]),
-            fmt::format("{}", fmt::join(option.choices, ", "))};
-  }
-  const bool unbounded = option.max >= std::numeric_limits<int>::max();
-  const bool unset = option.fallback < option.min || option.fallback > option.max;
-  return {name, unset ? "unset" : fmt::format("{:g}", option.fallback),
-          fmt::format("{:g} {}{}", option.min, unbounded ? "or more" : fmt::format("to {:g}", option.max),
-                      option.type == Option::kInteger ? ", whole" : "")};
+  const std::string usual = option.default_text();
+  return {fmt::format("  {}", option.name), usual.empty() ? "unset" : usual, option.range_text()};
 }
 
 std::string options_of(const Extractor& extractor) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "base/download.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/output_guard.h"
@@ -58,8 +59,10 @@ std::string_view family(std::string_view name) {
 std::span<const ShortName> short_names() { return kShortNames; }
 
 std::string how_to_add(std::string_view name) {
-  return fmt::format("get {0}.json from github.com/Netflix/vmaf and run \"isobit models add {0}.json\"",
-                     name);
+  return fmt::format(
+      "run \"isobit models fetch\", or get {0}.json from github.com/Netflix/vmaf and run \"isobit models add "
+      "{0}.json\"",
+      name);
 }
 
 ModelStore::ModelStore(std::vector<KnownModel> known, fs::path extra_folder, fs::path user_folder)
@@ -146,6 +149,33 @@ std::vector<fs::path> ModelStore::files_in(const fs::path& folder) const {
   return files;
 }
 
+fs::path ModelStore::claim(const KnownModel& model, bool force) const {
+  if (user_folder_.empty()) throw InputError("there is no data folder for models: set HOME or XDG_DATA_HOME");
+  const auto is_same = [&](const fs::path& old) {
+    return fs::file_size(old) <= kMaxModelBytes && sha256(read_file(old, kMaxModelBytes)) == model.sha256;
+  };
+  fs::path path = user_folder_ / file_name(model);
+  OutputGuard({}, force).claim(path, {"that model", "", is_same});
+  return path;
+}
+
+std::vector<std::string> ModelStore::fetch(const std::string& mirror, bool force) const {
+  std::vector<std::string> names;
+  for (const KnownModel& model : known_) {
+    if (installed(model)) continue;
+    const fs::path path = claim(model, force);
+    const std::string url = mirror.empty()
+                                ? std::string(model.url)
+                                : fmt::format("{}{}{}", mirror, mirror.ends_with('/') ? "" : "/", model.path);
+    const std::string contents = download(url, kMaxModelBytes);
+    if (sha256(contents) != model.sha256)
+      throw InputError("{}: its SHA-256 is not that of {}", url, model.name);
+    write_file(path, contents);
+    names.emplace_back(model.name);
+  }
+  return names;
+}
+
 std::vector<std::string> ModelStore::add(std::span<const fs::path> paths, bool force) const {
   std::map<const KnownModel*, std::string> verified;
   std::error_code error;
@@ -161,13 +191,7 @@ std::vector<std::string> ModelStore::add(std::span<const fs::path> paths, bool f
       verified[&*model] = std::move(contents);
     }
   }
-  if (user_folder_.empty()) throw InputError("there is no data folder for models: set HOME or XDG_DATA_HOME");
-  for (const auto& [model, contents] : verified) {
-    const auto is_same = [&text = contents](const fs::path& old) {
-      return fs::file_size(old) == text.size() && read_file(old, kMaxModelBytes) == text;
-    };
-    OutputGuard({}, force).claim(user_folder_ / file_name(*model), {"that model", "", is_same});
-  }
+  for (const auto& [model, contents] : verified) claim(*model, force);
   std::vector<std::string> names;
   for (const auto& [model, contents] : verified) {
     write_file(user_folder_ / file_name(*model), contents);

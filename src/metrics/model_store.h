@@ -16,6 +16,8 @@ struct KnownModel {
   std::string_view name;  // libvmaf's version name. The file is NAME.json.
   std::string_view sha256;
   std::string_view built_in;  // The file's contents, or empty if the build did not find it.
+  std::string_view path{};    // Within Netflix's repository, or a mirror of it.
+  std::string_view url{};
 };
 
 // The models of cmake/models.sha256.
@@ -60,6 +62,10 @@ class ModelStore {
   // not that model.
   std::vector<std::string> add(std::span<const std::filesystem::path> paths, bool force = false) const;
 
+  // Downloads the models that are missing to the user's folder, and returns their names. `mirror` is a base
+  // URL, or "" for Netflix's repository. Throws InputError at the first that fails or has the wrong hash.
+  std::vector<std::string> fetch(const std::string& mirror, bool force = false) const;
+
  private:
   struct Copy {
     bool found = false;
@@ -67,6 +73,8 @@ class ModelStore {
     std::string contents;
   };
 
+  // Throws InputError unless the user's folder may get this model.
+  std::filesystem::path claim(const KnownModel& model, bool force) const;
   Copy search(const KnownModel& model) const;
   std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder) const;
 

@@ -112,4 +112,19 @@ std::string OptionValues::suffix() const {
   return ending;
 }
 
+std::string Option::default_text() const {
+  if (type == kFlag) return fallback != 0 ? "true" : "false";
+  if (type == kChoice) return std::string(choices[static_cast<size_t>(fallback)]);
+  return type == kText || fallback < min || fallback > max ? "" : fmt::format("{:g}", fallback);
+}
+
+std::string Option::range_text() const {
+  if (type == kFlag) return "true, false";
+  if (type == kText) return "text";
+  if (type == kChoice) return fmt::format("{}", fmt::join(choices, ", "));
+  const bool unbounded = max >= std::numeric_limits<int>::max();
+  return fmt::format("{:g} {}{}", min, unbounded ? "or more" : fmt::format("to {:g}", max),
+                     type == kInteger ? ", whole" : "");
+}
+
 }  // namespace isobit::metrics

@@ -22,6 +22,11 @@ struct Option {
   double max = 1;
   Merge merge = kRefuse;
   std::span<const std::string_view> choices{};  // With kChoice. The number is an index into these.
+
+  // As a user would give it, or "" if it is unset.
+  std::string default_text() const;
+  // What it takes, in words.
+  std::string range_text() const;
 };
 
 // Adds the intermediate sums to an extractor's outputs.

@@ -4,18 +4,7 @@
 #include "base/library.h"
 #include "media/containers/input.h"
 
-// Declares a function in a structure whose first member is the Library `library`.
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define ISOBIT_LOADED(name) decltype(&::name) name = isobit::media::bound<decltype(::name)>(library, #name)
-
 namespace isobit::media {
-
-template <class Function>
-Function* bound(const Library& library, const char* name) {
-  Function* function = nullptr;
-  library.bind(function, name);
-  return function;
-}
 
 // The one such structure. Its kNeed says what needs which library.
 template <class Functions>
