@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/sha256.h"
 #include "helpers.h"
+#include "metrics/model.h"
 #include "metrics/model_store.h"
 
 namespace isobit::metrics {
