@@ -5,7 +5,8 @@
 #   make test     install missing packages, build everything and run the tests
 #   make install  put the program and the library under PREFIX (/usr/local)
 #   make deb      a Debian package, in build/
-#   make wheel    a Python wheel, in build/
+#   make wheel    a manylinux wheel, in build/
+#   make portable an archive for any Linux, in build/
 #   make lint     check the formatting and run the linters
 #   make format   rewrite the sources in the project's format
 #   make clean    remove the build folder
@@ -29,9 +30,17 @@ CONFIGURE = cmake -S . -B $(BUILD) -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=$(shel
 NINJA = ninja -C $(BUILD) -j $(JOBS)
 LINTERS = $(BUILD)/linters
 PYTHON_ENV = $(BUILD)/python-env
+VERSION = $(shell sed -n 's/^project.isobit VERSION \([0-9.]*\).*/\1/p' CMakeLists.txt)
+ARCHIVE = isobit-$(VERSION)-linux-x86_64
+PORTABLE = $(abspath $(BUILD))/portable
+PORTABLE_ARGS = -DCMAKE_TOOLCHAIN_FILE=$(CURDIR)/cmake/portable.cmake -DISOBIT_CARRY=$(PORTABLE)/prefix \
+  -DISOBIT_UNITY=ON -DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_CXX_COMPILER_LAUNCHER=$(shell command -v ccache) $(CMAKE_ARGS)
+# The LGPL asks that these be offered wherever the packages are.
+PACK_SOURCES = tar --create --owner=0 --group=0 --file $(BUILD)/library-sources-$(VERSION).tar -C $(PORTABLE) sources \
+  -C $(CURDIR) scripts/portable-libraries cmake/portable.cmake
 WITH_PYTHON = $(filter-out no,$(PYTHON))
 
-.PHONY: program install deb wheel demo test test-address test-thread test-arm lint format clean setup configure-all
+.PHONY: program install deb wheel portable portable-libraries demo test test-address test-thread test-arm lint format clean setup configure-all
 # The targets share one build folder, and Ninja is parallel already.
 .NOTPARALLEL:
 
@@ -48,8 +57,31 @@ deb: program
 	$(NINJA) isobit_library isobit_manual
 	cd $(BUILD) && cpack
 
-wheel: $(PYTHON_ENV)/installed
-	$(PYTHON_ENV)/bin/pip wheel --no-deps --wheel-dir $(BUILD) --config-settings build-dir=$(BUILD)/wheel .
+portable-libraries: setup
+	$(if $(filter no,$(SETUP)),,scripts/setup dpkg-dev make xz-utils)
+	JOBS=$(JOBS) scripts/portable-libraries $(PORTABLE)
+
+# The two share a build folder, so the second compiles little.
+wheel: portable-libraries
+	rm -rf $(PORTABLE)/wheel $(PORTABLE)/python
+	$(PYTHON) -m venv $(PORTABLE)/python
+	$(PORTABLE)/python/bin/pip install --quiet --disable-pip-version-check auditwheel
+	CMAKE_ARGS='$(PORTABLE_ARGS)' CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(PORTABLE)/python/bin/pip wheel --verbose \
+	  --no-deps --wheel-dir $(PORTABLE)/wheel --config-settings build-dir=$(PORTABLE)/isobit .
+	PATH="$(PORTABLE)/prefix/bin:$$PATH" $(PORTABLE)/python/bin/auditwheel repair --only-plat \
+	  --plat manylinux_2_28_x86_64 --wheel-dir $(BUILD) $(PORTABLE)/wheel/*.whl
+	$(PACK_SOURCES)
+
+portable: portable-libraries
+	rm -rf $(PORTABLE)/isobit/CMakeCache.txt $(PORTABLE)/$(ARCHIVE)
+	cmake -S . -B $(PORTABLE)/isobit -G Ninja -DISOBIT_TESTS=OFF -DISOBIT_SYCL=OFF $(PORTABLE_ARGS)
+	ninja -C $(PORTABLE)/isobit -j $(JOBS) isobit_library isobit_manual
+	for part in program library development manual carried; do \
+	  cmake --install $(PORTABLE)/isobit --strip --prefix $(PORTABLE)/$(ARCHIVE) --component $$part >/dev/null || exit; \
+	done
+	tar --create --gzip --owner=0 --group=0 --file $(BUILD)/$(ARCHIVE).tar.gz -C $(PORTABLE) $(ARCHIVE)
+	$(PACK_SOURCES)
+
 
 demo: setup program
 	scripts/demo $(BUILD)/bin/isobit $(BUILD)/demo

@@ -22,6 +22,11 @@ install(FILES ${PROJECT_BINARY_DIR}/isobit.pc DESTINATION ${CMAKE_INSTALL_LIBDIR
 
 install(DIRECTORY docs/ TYPE DOC COMPONENT manual)
 install(FILES LICENSE TYPE DOC RENAME copyright COMPONENT program)
+install(FILES NOTICES.md TYPE DOC COMPONENT program)
+if(ISOBIT_CARRY)
+  isobit_install_carried(carried ${CMAKE_INSTALL_LIBDIR}/isobit ${CMAKE_INSTALL_DOCDIR}/notices
+                         "${CMAKE_INSTALL_BINDIR}/isobit;${CMAKE_INSTALL_LIBDIR}/$<TARGET_FILE_NAME:isobit_library>")
+endif()
 
 # The program itself writes its manual page and completions, so they cannot drift from its commands.
 if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)

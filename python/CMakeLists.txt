@@ -29,11 +29,10 @@ endif()
 
 # A wheel holds no links, so the library is one file, named as its soname.
 set_property(TARGET isobit_library PROPERTY VERSION)
-set_target_properties(isobit_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
-set_target_properties(isobit_library isobit PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 install(TARGETS isobit_python LIBRARY DESTINATION isobit COMPONENT python)
 install(TARGETS isobit_library LIBRARY DESTINATION isobit/lib COMPONENT python NAMELINK_SKIP)
 install(TARGETS isobit RUNTIME DESTINATION isobit/bin COMPONENT python)
-find_program(ISOBIT_PATCHELF patchelf REQUIRED NO_CACHE)
-install(CODE "set(PROGRAM \"$<TARGET_FILE:isobit>\")\nset(PATCHELF \"${ISOBIT_PATCHELF}\")" COMPONENT python)
-install(SCRIPT ${PROJECT_SOURCE_DIR}/cmake/bundle.cmake COMPONENT python)
+file(GLOB_RECURSE licence ${nanobind_DIR}/../../nanobind-*/LICENSE)
+install(FILES ${licence} DESTINATION isobit/notices/nanobind COMPONENT python)
+isobit_install_carried(python isobit/lib isobit/notices
+                       "isobit/bin/isobit;isobit/lib/libisobit.so.0;isobit/$<TARGET_FILE_NAME:isobit_python>")
