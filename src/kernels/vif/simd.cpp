@@ -2,6 +2,7 @@
 // every distorted video while it is in the cache. The sweep also writes the next scale's pictures.
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <span>
 
 #include "kernels/vif/vif.h"
@@ -30,12 +31,29 @@ struct Line {
   HWY_ALIGN std::array<int32_t, kTileWidth + 1> values;
 };
 
+// A bit for each block of a row or a tile.
+using BlockSet = uint64_t;
+static_assert(kTileBlocks <= 64);
+
+// Only pixels that are not flat have logarithms, and a covariance. Smooth pictures have few of them.
+struct Texture {
+  int pixels = 0;
+  BlockSet blocks = 0;  // Those that have any.
+};
+
+// The variances of the reference and the distorted picture, and their covariance.
+struct Moments {
+  Line a;
+  Line b;
+  Line c;
+};
+
 struct Workspace {
   // Of the reference, kept for the whole tile.
   std::array<Block, kTileBlocks> ref;
   std::array<Line, kTileHeight> ref_means;
   std::array<Line, kTileHeight> ref_variances;  // 0 where flat.
-  std::array<int, kTileHeight> flat_counts;
+  std::array<Texture, kTileHeight> textures;
 
   // Of the picture in hand.
   HalfPlane means;
@@ -76,19 +94,49 @@ HWY_NOINLINE void find_means(const HalfPlane& plane, int y, int span, Line& mean
   }
 }
 
+// Of the block that starts at x.
 template <int kScale>
-HWY_NOINLINE void find_covariances(const WordPlane& plane, int y, int span, const Line& first_means,
-                                   const Line& second_means, Line& out) {
+HWY_INLINE Quad covariances(const WordPlane& plane, int x, int y, const Line& first_means,
+                            const Line& second_means) {
+  Quad start = quad_of(0);
+#pragma GCC unroll 4
+  for (int phase = 0; phase < 4; ++phase) start[phase] = less_means(first_means, second_means, x, phase);
+  auto [high, low] = filter<kScale>(std::array{start, quad_of(kLowStart)}, [&](size_t half, int i) {
+    return (half == 0 ? plane.high : plane.low).pairs(x, y, i);
+  });
+#pragma GCC unroll 4
+  for (int phase = 0; phase < 4; ++phase) high[phase] += carry(low[phase]);
+  return high;
+}
+
+template <int kScale>
+HWY_NOINLINE void find_variances(const WordPlane& plane, int y, int span, const Line& means, Line& out) {
   for (int x = 0; x < span; x += kBlock) {
-    Quad start = quad_of(0);
+    const Quad variances = covariances<kScale>(plane, x, y, means, means);
 #pragma GCC unroll 4
-    for (int phase = 0; phase < 4; ++phase) start[phase] = less_means(first_means, second_means, x, phase);
-    const auto [high, low] = filter<kScale>(std::array{start, quad_of(kLowStart)}, [&](size_t half, int i) {
-      return (half == 0 ? plane.high : plane.low).pairs(x, y, i);
-    });
-#pragma GCC unroll 4
-    for (int phase = 0; phase < 4; ++phase) out.store(x, phase, high[phase] + carry(low[phase]));
+    for (int phase = 0; phase < 4; ++phase) out.store(x, phase, variances[phase]);
   }
+}
+
+// Packs the moments of a row's textured blocks together, and counts them. `packed.b` comes with the whole
+// row. A pixel that adds nothing to the numerator gets a covariance of 0.
+template <int kScale>
+HWY_NOINLINE int pack_moments(const Workspace& work, int y, const Line& means, Moments& packed) {
+  const Words zero = hn::Zero(kTag<int32_t>);
+  int count = 0;
+  for (BlockSet left = work.textures[y].blocks; left != 0; left &= left - 1, count += kBlock) {
+    const int x = std::countr_zero(left) * kBlock;
+    const Quad c = covariances<kScale>(work.products, x, y, work.ref_means[y], means);
+#pragma GCC unroll 4
+    for (int phase = 0; phase < 4; ++phase) {
+      const Words a = work.ref_variances[y].load(x, phase);
+      const Words b = packed.b.load(x, phase);
+      packed.a.store(count, phase, a);
+      packed.b.store(count, phase, b);
+      packed.c.store(count, phase, hn::IfThenElseZero(hn::Min(a, b) > zero, hn::Max(c[phase], zero)));
+    }
+  }
+  return count;
 }
 
 // Finishes the tile's part of the next scale's picture.
@@ -115,16 +163,27 @@ void clear_excess(Line& line, const Tile& tile) {
   }
 }
 
-// Zeroes the variances of flat pixels, and counts the others.
-int drop_flat(Line& variances, int span) {
-  auto count = hn::Zero(kTag<int32_t>);
-  for (int x = 0; x < span; x += kLanes<int32_t>) {
-    const Words a = variances.load(x);
-    const Words kept = hn::VecFromMask(kTag<int32_t>, a > hn::Set(kTag<int32_t>, vif::kNoise - 1));
-    variances.store(x, 0, a & kept);
-    count -= kept;
+// Zeroes the variances of flat pixels, and packs the textured blocks together.
+Texture drop_flat(Line& variances, int span, Line& packed) {
+  const Words zero = hn::Zero(kTag<int32_t>);
+  Words pixels = zero;
+  BlockSet blocks = 0;
+  for (int x = 0, count = 0; x < span; x += kBlock) {
+    Words own = zero;
+#pragma GCC unroll 4
+    for (int phase = 0; phase < 4; ++phase) {
+      const Words a = variances.load(x, phase);
+      const Words kept = hn::VecFromMask(kTag<int32_t>, a > hn::Set(kTag<int32_t>, vif::kNoise - 1));
+      variances.store(x, phase, a & kept);
+      packed.store(count, phase, a & kept);
+      own += kept;
+    }
+    pixels -= own;
+    const bool any = !hn::AllFalse(kTag<int32_t>, own < zero);
+    blocks |= BlockSet{any} << x / kBlock;
+    count += int{any} * kBlock;
   }
-  return static_cast<int>(total(as<uint32_t>(count)));
+  return {static_cast<int>(total(as<uint32_t>(pixels))), blocks};
 }
 
 // The sum of the distorted variances b over the flat pixels, where they are positive.
@@ -139,14 +198,6 @@ uint64_t sum_flat(const Line& a, const Line& b, int span) {
     high += hn::ShiftRight<16>(flat);
   }
   return (total(high) << 16) + total(wrapped - hn::ShiftLeft<16>(high));
-}
-
-// Zeroes the covariances c of the pixels that add nothing to the numerator.
-void drop_unrelated(const Line& a, const Line& b, Line& c, int span) {
-  const Words zero = hn::Zero(kTag<int32_t>);
-  for (int x = 0; x < span; x += kLanes<int32_t>) {
-    c.store(x, 0, hn::IfThenElseZero(hn::Min(a.load(x), b.load(x)) > zero, hn::Max(c.load(x), zero)));
-  }
 }
 
 // The sweep over one scale.
@@ -167,7 +218,7 @@ class Sweep {
           const Sums own = sums.subspan(video * kernel_.words());
           own[kernel_.index(kScale, Vif::kFlatCount)] += shared.flat_count;
           own[kernel_.index(kScale, Vif::kDenominator)] += shared.denominator;
-          add_distorted(levels[video + 1], tile, own);
+          add_distorted(levels[video + 1], tile, shared.textured, own);
         }
       }
     }
@@ -180,10 +231,12 @@ class Sweep {
   struct Shared {
     uint64_t flat_count = 0;
     uint64_t denominator = 0;
+    BlockSet textured = 0;
   };
 
-  // Takes a tile through its first passes. A distorted picture also makes its products with the reference.
-  void filter_down(const Level& level, const Tile& tile, bool is_reference) {
+  // Takes a tile through its first passes. A distorted picture also makes its products with the reference,
+  // for the blocks that are `textured`. Each of those reads two blocks of the first pass.
+  void filter_down(const Level& level, const Tile& tile, bool is_reference, BlockSet textured = 0) {
     const TileReader<Sample> reader(level.plane, depth_, tile, kReach<kScale>);
     const int pairs = tile.pairs();
     Block distorted;
@@ -192,7 +245,7 @@ class Sweep {
       reader.read(block, samples);
       filter_samples_down<kScale>(samples, block, pairs, work_.means, work_.shrunk);
       filter_products_down<kScale, kDeep>(samples, samples, block, pairs, work_.squares);
-      if (is_reference) continue;
+      if (((textured | textured << 1) >> block & 1) == 0) continue;
       filter_products_down<kScale, kDeep>(work_.ref[block], samples, block, pairs, work_.products);
     }
     if constexpr (kScale + 1 < Vif::kScales) write_next_scale<kScale>(work_.shrunk, tile, level);
@@ -202,37 +255,40 @@ class Sweep {
     filter_down(level, tile, true);
     const int span = tile.span();
     Shared shared;
+    Line packed;
     for (int y = 0; y < tile.height; ++y) {
       prefetch_next_tile<Sample>(level.plane, tile, kRadius, y);
       Line& means = work_.ref_means[y];
       Line& a = work_.ref_variances[y];
       find_means<kScale>(work_.means, y, span, means);
-      find_covariances<kScale>(work_.squares, y, span, means, means, a);
+      find_variances<kScale>(work_.squares, y, span, means, a);
       clear_excess(a, tile);
-      const int flat = work_.flat_counts[y] = tile.width - drop_flat(a, span);
-      shared.flat_count += flat;
-      if (flat < tile.width) shared.denominator += sum_denominator(a.values.data(), span);
+      const auto [pixels, blocks] = work_.textures[y] = drop_flat(a, span, packed);
+      shared.flat_count += tile.width - pixels;
+      shared.textured |= blocks;
+      if (pixels > 0)
+        shared.denominator += sum_denominator(packed.values.data(), std::popcount(blocks) * kBlock);
     }
     return shared;
   }
 
-  void add_distorted(const Level& level, const Tile& tile, Sums sums) {
-    filter_down(level, tile, false);
+  void add_distorted(const Level& level, const Tile& tile, BlockSet textured, Sums sums) {
+    filter_down(level, tile, false, textured);
     const int span = tile.span();
     Line means;
-    Line b;
-    Line c;
+    Moments moments;
+    auto& [a, b, c] = moments;
     for (int y = 0; y < tile.height; ++y) {
       prefetch_next_tile<Sample>(level.plane, tile, kRadius, y);
-      const Line& a = work_.ref_variances[y];
       find_means<kScale>(work_.means, y, span, means);
-      find_covariances<kScale>(work_.squares, y, span, means, means, b);
+      find_variances<kScale>(work_.squares, y, span, means, b);
       clear_excess(b, tile);
-      if (work_.flat_counts[y] > 0) sums[kernel_.index(kScale, Vif::kFlatVariance)] += sum_flat(a, b, span);
-      if (work_.flat_counts[y] == tile.width) continue;
-      find_covariances<kScale>(work_.products, y, span, work_.ref_means[y], means, c);
-      drop_unrelated(a, b, c, span);
-      add_numerators(a.values.data(), b.values.data(), c.values.data(), span, kernel_.gain_limits(),
+      const int pixels = work_.textures[y].pixels;
+      if (pixels < tile.width)
+        sums[kernel_.index(kScale, Vif::kFlatVariance)] += sum_flat(work_.ref_variances[y], b, span);
+      if (pixels == 0) continue;
+      const int count = pack_moments<kScale>(work_, y, means, moments);
+      add_numerators(a.values.data(), b.values.data(), c.values.data(), count, kernel_.gain_limits(),
                      &sums[kernel_.index(kScale, Vif::kNumerator)]);
     }
   }
