@@ -28,11 +28,19 @@ struct Run {
 template <class Test>
 HWY_INLINE uint64_t column_bits(int x, Test test) {
   uint64_t bits = 0;
+#if HWY_TARGET == HWY_AVX2
+  // Highway narrows one mask at a time, where the instructions can take two.
+  for (int i = 0; i < 64; i += 2 * kStep) {
+    const __m256i bytes = _mm256_packs_epi16(test(x + i).raw, test(x + i + kStep).raw);
+    bits |= uint64_t{static_cast<uint32_t>(_mm256_movemask_epi8(_mm256_permute4x64_epi64(bytes, 0xd8)))} << i;
+  }
+#else
   for (int i = 0; i < 64; i += kStep) {
     std::array<uint8_t, 8> bytes{};
     hn::StoreMaskBits(kTag<int16_t>, test(x + i), bytes.data());
     bits |= std::bit_cast<uint64_t>(bytes) << i;
   }
+#endif
   return bits;
 }
 
@@ -137,14 +145,14 @@ class Counts {
   void mark(int y) {
     int16_t* row = (*levels_)[y];
     std::fill_n(row + levels_->width, 64, 0);
-    const I16 below = all(lowest_ - 1);
-    const I16 above = all(highest_ + 1);
+    // The lowest level becomes the least number, so that one comparison tests both ends.
+    const I16 shift = all(INT16_MIN - lowest_);
+    const I16 above = all(INT16_MIN + highest_ - lowest_ + 1);
     const int words = words_;
     uint64_t* counted = counted_ + static_cast<ptrdiff_t>(y) * words;
     uint64_t* repeats = repeats_ + static_cast<ptrdiff_t>(y) * words;
     for (int w = 0; w < words; ++w) {
-      counted[w] = column_bits(
-          64 * w, [&](int x) HWY_ATTR { return hn::And(load(row + x) > below, load(row + x) < above); });
+      counted[w] = column_bits(64 * w, [&](int x) HWY_ATTR { return load(row + x) + shift < above; });
       repeats[w] = column_bits(64 * w, [&](int x) HWY_ATTR { return load(row + x) == load(row + x - 1); });
     }
   }
