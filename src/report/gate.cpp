@@ -9,6 +9,15 @@
 #include "report/overview.h"
 
 namespace isobit::report {
+namespace {
+
+// Six digits, unless it takes more to tell the value from the limit.
+std::string brief(double value, double limit) {
+  const std::string text = fmt::format("{:g}", value);
+  return text == fmt::format("{:g}", limit) ? fmt::format("{}", value) : text;
+}
+
+}  // namespace
 
 std::optional<std::string> incompleteness(const score::Result& result) {
   if (result.may_lack_frames)
@@ -65,8 +74,8 @@ std::optional<std::string> Threshold::shortfall(const score::Result& result) con
   const double value = aggregate.value_or(metrics::pool(series->values).*statistic.member);
   if (is_floor_ ? value >= limit_ : value <= limit_) return std::nullopt;
   return fmt::format("{}: {} is {}, {} {}", result.path,
-                     aggregate ? series_ : fmt::format("{}.{}", series_, statistic.name), value,
-                     is_floor_ ? "under" : "over", limit_);
+                     aggregate ? series_ : fmt::format("{}.{}", series_, statistic.name),
+                     brief(value, limit_), is_floor_ ? "under" : "over", limit_);
 }
 
 std::vector<std::string> Gate::faults(const score::Report& report) const {

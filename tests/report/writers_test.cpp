@@ -94,6 +94,9 @@ TEST(Threshold, ComparesTheNamedStatistic) {
   const score::Result result = rung("a.mp4", 0, {90, 70, 80});
   EXPECT_EQ(Threshold("vmaf=80").shortfall(result), std::nullopt);
   EXPECT_EQ(Threshold("vmaf.min=70.5").shortfall(result), "a.mp4: vmaf.min is 70, under 70.5");
+  const score::Result close = rung("a.mp4", 0, {92.99999991});
+  EXPECT_EQ(Threshold("vmaf.min=95").shortfall(close), "a.mp4: vmaf.min is 93, under 95");
+  EXPECT_EQ(Threshold("vmaf.min=93").shortfall(close), "a.mp4: vmaf.min is 92.99999991, under 93");
   EXPECT_NE(Threshold("psnr_cb=1").shortfall(result), std::nullopt);
   EXPECT_EQ(Threshold("vmaf_v0.6.1neg.p1=9").series(), "vmaf_v0.6.1neg");
   for (const char* text : {"", "93", "=93", "vmaf", "vmaf=", "vmaf=9x", "vmaf=nan"})
