@@ -136,6 +136,7 @@ class Light(StillTest):
         for data, words in [
             (files.profile([], None), ['"Sample" is made of look-up tables']),
             (files.profile([], None, b"CMYK"), ['"Sample" is for CMYK']),
+            (files.profile([], None, b"\xffXYZ"), [r'"Sample" is for \xffXYZ']),
             (
                 files.profile(files.SRGB, b"curv" + struct.pack(">4xI", 9999)),
                 ["profile is damaged", "cut short"],
