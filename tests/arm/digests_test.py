@@ -7,13 +7,13 @@ import tempfile
 import unittest
 from pathlib import Path
 
-NATIVE = [os.environ["NATIVE"]]
-EMULATED = os.environ["EMULATED"].split()
+NATIVE = os.environ["NATIVE"]
+EMULATED = os.environ["EMULATED"]
 SHARED = Path(os.environ["SHARED"])
 
 
 def run(program, folder, *arguments):
-    command = [*program, *arguments, "--fabric", "cpu"]
+    command = [program, *arguments, "--fabric", "cpu"]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
 
 
@@ -29,18 +29,27 @@ class DigestsTest(unittest.TestCase):
             with self.subTest(case["name"]):
                 arguments = ["score", case["reference"], case["distorted"], *case["args"], "--json", "-"]
                 want, got = (run(program, folder, *arguments) for program in (NATIVE, EMULATED))
-                status = 1 if "error" in case["expect"] else 0
+                status = case["expect"].get("status", 1) if "error" in case["expect"] else 0
                 self.assertEqual((want.returncode, got.returncode), (status, status), got.stderr)
                 if status == 0:
                     self.assertEqual(json.loads(got.stdout)["results"], json.loads(want.stdout)["results"])
 
-    def test_every_metric(self):
+    def test_conformance(self):
         self.assert_same_results(SHARED / "conformance")
 
-    def test_decoding_and_conversion(self):
+    def test_inputs(self):
         self.assert_same_results(SHARED / "inputs")
 
-    def test_a_package(self):
+    def test_deliveries(self):
+        self.assert_same_results(SHARED / "deliveries")
+
+    def test_hdr(self):
+        self.assert_same_results(SHARED / "hdr")
+
+    def test_perceptual(self):
+        self.assert_same_results(SHARED / "perceptual")
+
+    def test_package(self):
         packages = []
         for program in (NATIVE, EMULATED):
             with tempfile.TemporaryDirectory() as folder:
