@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time every feature through the command, C and Python, on a small and a large input, beside a peer or a floor.
+"""Time every feature through the command, C and Python, on small and large input, beside a peer or a floor.
 
     features.py film.mp4 --vmaf PATH/TO/vmaf [--only PATTERN] [--runs N]
 
@@ -38,8 +38,9 @@ import json, sys, time, isobit
 verb, paths, options, arguments = json.loads(sys.argv[1])
 outputs = [options.pop(form) for form in ("json", "csv", "html") if form in options]
 more = [options.pop("output"), arguments] if arguments else []
+keywords = {name.replace("-", "_"): value for name, value in options.items()}
 start = time.perf_counter()
-made = getattr(isobit, verb)(*paths, *more, **{name.replace("-", "_"): value for name, value in options.items()})
+made = getattr(isobit, verb)(*paths, *more, **keywords)
 for path in outputs:
     made.write(path)
 print(time.perf_counter() - start)

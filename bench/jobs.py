@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from compare import run
+from compare import Command, run
 
 FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
 X264 = ["-c:v", "libx264", "-preset", "medium"]
@@ -41,10 +41,8 @@ def decoding(*paths: str) -> list[str]:
 
 
 def features() -> list[Feature]:
-
     pair, deep = ["-r", "ref.y4m", "-d", "dis.y4m"], ["ref10.y4m", "dis10.y4m"]
     deep_pair = ["-r", deep[0], "-d", deep[1]]
-
     encoded = score("ref.y4m", "30.mp4")
     to_93 = {"target": "vmaf=93", "output": "out.mp4"}
     plain_encode = ["-i", "master.mp4", *X264, "-crf", "26", "out.mp4"]
@@ -135,7 +133,7 @@ def make_files(footage: Path, isobit: Path, width: int, height: int, frames: int
         ffmpeg("ref.y4m", "-frames:v", "12", f"{kind}/%d.{kind}")
     run([isobit, "keygen", "key"])
     run([isobit, "pack", "--source", "ref.y4m", "--floor", "30.mp4", "-o", "package"])
-    scoring = [isobit, "score", "--metric", "psnr", "ref.y4m"]
+    scoring: Command = [isobit, "score", "--metric", "psnr", "ref.y4m"]
     run([*scoring, *RUNGS, "--json", "all.json"])
     for name, span in [("head", "0:12"), ("tail", f"12:{frames}")]:
         run([*scoring, "30.mp4", "--frames", span, "--json", f"{name}.json"])
