@@ -132,7 +132,8 @@ class Lines {
       const double* last = &totals_[side][end / kSample * count_];
       const auto before = static_cast<double>(start % kSample);
       const auto after = static_cast<double>(end % kSample);
-      const double inverse_width = static_cast<double>((int64_t{1} << 32) / (end - start)) * 0x1p-32;
+      const int64_t whole_inverse = (int64_t{1} << 32) / (end - start);
+      const double inverse_width = static_cast<double>(whole_inverse) * 0x1p-32;
       int16_t* row = &means[cell * count_];
       for (size_t i = 0; i < count_; ++i) {
         const double total = kSample * (last[i] - first[i]) + after * (last[count_ + i] - last[i]) -

@@ -123,8 +123,8 @@ Seeds seeds() {
       "metric=psnr\noffset=auto\nsubsample=5\nscale=640x360\ncrop\nallow-damage\nno-film-grain",
       "metric=psnr\nexplain\noffset=-2\npixel-format=422",
       "metric=psnr\nmetric=motion\nstrict\nwidth=17\nheight=9\nbit-depth=10",
-      "metric=psnr\nfail-under=psnr_y.p95=50\nreference-matrix=bt709\ndistorted-transfer=pq\nfields="
-      "keep\nallow-partial",
+      "metric=psnr\nfail-under=psnr_y.p95=50\nallow-partial",
+      "metric=psnr\nreference-matrix=bt709\ndistorted-transfer=pq\nfields=keep",
       "encode\nvmaf=93\nqp=1:255:2\n-c:v\nlibrav1e\n-vf\nscale=64:48\n-an\n-maxrate\n1M\n-map\n0:a",
       "encode\npsnr_y=40\ncrf=51:1\n-preset\nslow\n-x264-params\naq-mode=3\n-c:a:0\ncopy\n-r\n25",
       "vmaf\n-r\na\n-d\nb\n-w\n64\n-h\n0x30\n-p\n420\n-b\n10\n-n",
