@@ -35,6 +35,10 @@ class DeviceError(Error, RuntimeError):
     """A device is missing or has failed."""
 
 
+class OutOfMemoryError(Error, MemoryError):
+    """The job does not fit in memory."""
+
+
 class CheckError(Error):
     """The work was done, and its result falls short: a threshold is missed, or a package has faults."""
 
@@ -54,7 +58,7 @@ _TYPES: dict[int, type[Exception]] = {
     4: UnsupportedError,
     6: DeviceError,
     7: DeviceError,
-    9: MemoryError,
+    9: OutOfMemoryError,
     10: CheckError,
 }
 

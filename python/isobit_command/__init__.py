@@ -17,4 +17,5 @@ def program() -> Path:
 
 
 def main() -> NoReturn:
-    os.execv(program(), ["isobit", *sys.argv[1:]])
+    # The program goes by its name: a link that is named vmaf stands in for libvmaf's.
+    os.execv(program(), sys.argv)

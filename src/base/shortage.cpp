@@ -61,8 +61,9 @@ void require_memory(uint64_t bytes, std::string_view work) {
 }
 
 void run_out_of_memory(uint64_t bytes, std::string_view work) {
-  throw MemoryError(fmt::format("{} needs about {} MB of memory, and {} MB are available", work,
-                                (bytes + 999'999) / 1'000'000, available_memory() / 1'000'000));
+  throw MemoryError(
+      fmt::format("{} needs about {} MB of memory beyond what the job holds, and {} MB are available", work,
+                  (bytes + 999'999) / 1'000'000, available_memory() / 1'000'000));
 }
 
 const char* shortage_of(const std::exception& error) noexcept {

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+import unittest
 import warnings
 from pathlib import Path
 
@@ -292,6 +293,29 @@ class Package(VideoTest):
     def test_the_module_runs_the_command(self):
         printed = subprocess.check_output([sys.executable, "-m", "isobit", "--version"], text=True)
         self.assertEqual(printed, f"isobit {isobit.__version__}\n")
+
+    def test_the_command_stands_in_for_vmaf_under_that_name(self):
+        script = self.folder / "vmaf"
+        script.write_text("from isobit_command import main\nmain()\n")
+        printed = subprocess.check_output([sys.executable, script, "-v"], text=True, stderr=subprocess.STDOUT)
+        self.assertIn(f"+isobit.{isobit.__version__}", printed)
+
+    @unittest.skipIf("LD_PRELOAD" in os.environ, "a sanitizer needs more than the cap")
+    def test_a_lack_of_memory_is_an_error_of_both_kinds(self):
+        large = self.folder / "large.y4m"
+        header = b"YUV4MPEG2 W16384 H16384 F25:1\nFRAME\n"
+        large.write_bytes(header)
+        os.truncate(large, len(header) + 16384 * 16384 * 3 // 2)
+        script = (
+            "import resource, sys, isobit\n"
+            "resource.setrlimit(resource.RLIMIT_DATA, (400_000_000, 400_000_000))\n"
+            "try:\n"
+            "    isobit.score(sys.argv[1], sys.argv[1], metric='psnr', fabric='cpu', threads=1)\n"
+            "except isobit.Error as error:\n"
+            "    print(isinstance(error, MemoryError), error)\n"
+        )
+        printed = subprocess.check_output([sys.executable, "-c", script, large], text=True)
+        self.assertRegex(printed, "^True .*needs about 403 MB")
 
     def test_the_stub_has_the_extensions_names(self):
         def compare(node, thing):
