@@ -120,7 +120,7 @@ class Cambi(ProgramTest):
         self.assert_refused(1, ["at least 216"], "score", "ref.y4m", "dis.y4m", "--metric", "cambi")
         for status, words, *metrics in (
             (1, "at least 216", "enc_width=200:enc_height=200"),
-            (1, "limit is 65", "src_width=7680:src_height=4320"),
+            (1, "limit is 65; set window_size to 32 or less", "src_width=7680:src_height=4320"),
             (1, "smaller the other", "src_width=400:src_height=200"),
             (1, "cannot write", "heatmaps_path=flat.y4m/maps"),
             (2, "bt1886, pq", "eotf=hlg"),

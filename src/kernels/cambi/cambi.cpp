@@ -27,8 +27,9 @@ std::optional<std::string> refusal_of(const View& view, const Settings& settings
                        settings.least_side, width, height);
   }
   if (view.window > kMaxWindow) {
-    return fmt::format("its window would be {} samples wide at {}x{}, and the limit is {}; lower window_size",
-                       view.window, width, height, kMaxWindow);
+    return fmt::format(
+        "its window would be {} samples wide at {}x{}, and the limit is {}; set window_size to {} or less",
+        view.window, width, height, kMaxWindow, settings.window_size * kMaxWindow / view.window);
   }
   // No contrast exceeds a quarter of the window's area times the weight.
   const uint64_t largest = step_weight(settings.largest_step) * view.window * view.window / 4 + 1;
