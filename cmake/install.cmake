@@ -20,7 +20,9 @@ configure_file(cmake/isobit.pc.in isobit.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/isobit.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig
         COMPONENT development)
 
-install(DIRECTORY docs/ TYPE DOC COMPONENT manual)
+# In the checkout's layout, so that the pages' links hold.
+install(DIRECTORY docs examples TYPE DOC COMPONENT manual)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC COMPONENT manual)
 install(FILES LICENSE TYPE DOC RENAME copyright COMPONENT program)
 install(FILES NOTICES.md TYPE DOC COMPONENT program)
 if(ISOBIT_CARRY)
