@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(isobit VERSION 0.1.0 LANGUAGES CXX)
+project(isobit VERSION 0.2.0 LANGUAGES CXX)
 
 option(ISOBIT_TESTS "Build the tests and the kernel harness" ON)
 option(ISOBIT_PYTHON "Build the Python package, with the nanobind of Python_EXECUTABLE" OFF)

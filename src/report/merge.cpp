@@ -38,16 +38,12 @@ std::string describe_option(const Part& part, const std::string& flag) {
                                                                     : flag + ' ' + found->second;
 }
 
-// A report that is older than an option was scored without it.
-bool predates(const Part& part, const std::string& flag, const std::string& value) {
-  return value == "auto" && !part.range.options.contains(flag);
-}
-
 void require_same_run(const Part& part, const Part& first) {
   const auto compare = [&](std::string_view verb, const std::string& own, const std::string& other) {
     if (own != other)
       throw InputError("{}: it {} {}, and {} {} {}", part.name, verb, own, first.name, verb, other);
   };
+  // Releases may read the same files differently.
   compare("was made by", "isobit " + part.version, "isobit " + first.version);
   if (part.range.fingerprint != first.range.fingerprint ||
       part.report.reference.format != first.report.reference.format) {
@@ -62,10 +58,8 @@ void require_same_run(const Part& part, const Part& first) {
                      first.name, describe_models(first));
   }
   for (const Part* either : {&part, &first}) {
-    for (const auto& [flag, value] : either->range.options) {
-      if (predates(part, flag, value) || predates(first, flag, value)) continue;
+    for (const auto& [flag, value] : either->range.options)
       compare("was scored with", describe_option(part, flag), describe_option(first, flag));
-    }
   }
   const auto encodes = [](const Part& one) {
     return fmt::format("{} encode{}", one.report.results.size(), one.report.results.size() == 1 ? "" : "s");
@@ -132,10 +126,7 @@ void require_seamless(std::span<const Part> parts, size_t video) {
   for (size_t i = 1; i < parts.size(); ++i) {
     const std::string& opening = parts[i].range.joints[video].opening;
     const std::string& closing = parts[i - 1].range.joints[video].closing;
-    const bool differ_in_kind =
-        !opening.empty() && !closing.empty() &&
-        opening.starts_with(score::kSeamMark) != closing.starts_with(score::kSeamMark);
-    if (opening == closing || differ_in_kind) continue;
+    if (opening == closing) continue;
     throw InputError(
         "{}: it and {} saw different pictures at frame {} of {}; the inputs differ, or need --no-seek",
         parts[i].name, parts[i - 1].name, parts[i].range.first, parts[i].report.results[video].path);

@@ -192,8 +192,8 @@ void Matcher::mark_seams(const NumberedFrame& reference, const NumberedFrame& di
   for (const auto& [seam, frame] :
        {std::pair(&joint_.opening, options_.first), {&joint_.closing, options_.end}}) {
     if (seam->empty() && reference.number >= frame)
-      *seam = kSeamMark + sha256(describe_frame(reference, agreement_->reference) +
-                                 describe_frame(distorted, agreement_->distorted));
+      *seam = sha256(describe_frame(reference, agreement_->reference) +
+                     describe_frame(distorted, agreement_->distorted));
   }
 }
 

@@ -70,9 +70,6 @@ struct Findings {
   std::array<std::vector<std::string>, kTopics> lines;
 };
 
-// Seams start with this. Those of isobit 0.1.0 do not, and were made in another way.
-inline constexpr char kSeamMark = '#';
-
 // Of one encode. A fingerprint is Source::fingerprint(), or "" for a pipe.
 struct Joint {
   std::string fingerprint;

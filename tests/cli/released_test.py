@@ -7,15 +7,11 @@ from pathlib import Path
 
 import pinned_clips
 from packages import PackageTest
-from program import arithmetic_versions, built_in_models
+from program import built_in_models
 
 STORED = Path(__file__).parent.parent / "released/0.1.0"
 CLIP = pinned_clips.Clip(96, 64, times=tuple(range(10)))
 SOURCE = ["--source", "source.y4m", "--fabric", "cpu"]
-
-
-def has_the_released_arithmetic():
-    return all(arithmetic_versions()[name] == 1 for name in ("adm", "model", "motion", "psnr", "vif"))
 
 
 class Released(PackageTest):
@@ -72,18 +68,18 @@ class Released(PackageTest):
         self.assertTrue(outcome["trusted"])
         self.assertEqual(outcome["parent"], json.loads(self.read("vmaf-package/receipt.json"))["id"])
 
-    def assert_merges_whole(self):
+    def test_the_reports_of_ranges_merge(self):
         stored = json.loads(self.read("whole.json"))
         del stored["run"]
         self.assert_holds(self.run_json("merge", "frames-4-10.json", "frames-0-4.json"), stored)
 
-    def test_the_reports_of_ranges_merge_with_each_other_and_with_new_ones(self):
-        self.assert_merges_whole()
-        if has_the_released_arithmetic():
-            options = ["--model", "made-up.json", "--metric", "psnr=enable_apsnr=true", "--fabric", "cpu"]
-            report = self.run_json("score", "source.y4m", "encode.y4m", *options, "--frames", "4:10")
-            self.write("frames-4-10.json", json.dumps(report).encode())
-            self.assert_merges_whole()
+    def test_a_range_is_not_joined_to_one_of_this_release(self):
+        options = ["--model", "made-up.json", "--metric", "psnr=enable_apsnr=true", "--fabric", "cpu"]
+        report = self.run_json("score", "source.y4m", "encode.y4m", *options, "--frames", "4:10")
+        self.write("new.json", json.dumps(report).encode())
+        self.assert_refused(
+            1, ["frames-0-4.json was made by isobit 0.1.0"], "merge", "new.json", "frames-0-4.json"
+        )
 
     def test_the_cost_table_is_followed_though_another_machine_made_it(self):
         def assert_follows(name, side, fabric):
