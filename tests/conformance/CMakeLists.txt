@@ -34,7 +34,6 @@ isobit_shared_test(conformance.colour python3 ${ISOBIT_SHARED}/tools/check ${CMA
 isobit_shared_test(conformance.time python3 ${ISOBIT_SHARED}/tools/check
                    ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit ${ISOBIT_SHARED}/deliveries --fabric cpu,emulator --only time/*
                    --skip time/deinterlaced-encode --skip time/telecined-source --skip time/joined-segments)
-isobit_shared_test(faults.b-frames-in-avi ${ISOBIT_SHARED}/faults/b-frames-in-avi ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit)
 isobit_shared_test(conformance.geometry python3 ${ISOBIT_SHARED}/tools/check ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit
                    ${ISOBIT_SHARED}/deliveries --only geometry/* --only time/deinterlaced-encode
                    --only time/interlaced-both --only time/telecined-source --fabric cpu,emulator)
@@ -83,7 +82,7 @@ endif()
 
 # Each script shows one way in which a wrong score could pass without a word.
 if(NOT ISOBIT_SANITIZE)
-  foreach(script lost-frame-digest-by-threads mp4-cut-while-read model-member-ignored)
+  foreach(script lost-frame-digest-by-threads mp4-cut-while-read model-member-ignored b-frames-in-avi)
     isobit_shared_test(faults.${script} ${ISOBIT_SHARED}/faults/${script} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobit)
   endforeach()
   if(ISOBIT_PYTHON)
