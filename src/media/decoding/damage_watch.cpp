@@ -4,6 +4,10 @@
 
 namespace isobit::media {
 
+DamageWatch::DamageWatch() {
+  for (Packet& packet : packets_) packet.watch = this;
+}
+
 void DamageWatch::attach(AVCodecContext& codec, const AVCodecParameters& parameters) {
   if (codec.codec_id != AV_CODEC_ID_H264 && codec.codec_id != AV_CODEC_ID_HEVC) return;
   syntax_ = syntax_of(parameters).value_or(syntax_);
@@ -18,8 +22,8 @@ void DamageWatch::attach(AVCodecContext& codec, const AVCodecParameters& paramet
 }
 
 void DamageWatch::count_packet(AVCodecContext& codec, const AVPacket& packet) {
+  const std::lock_guard lock(mutex_);
   Packet& record = packets_[sent_ % packets_.size()];
-  record.watch = this;
   record.number = sent_++;
   record.access = codec.codec_id == AV_CODEC_ID_HEVC ? access_of(syntax_, bytes_of(packet)) : Access::kOther;
   record.buffers = 0;
@@ -50,6 +54,7 @@ int DamageWatch::get_buffer(AVCodecContext* codec, AVFrame* frame, int flags) {
 }
 
 bool DamageWatch::lacks_reference(Packet& packet, AVCodecID codec) {
+  const std::lock_guard lock(mutex_);
   const bool made_up = ++packet.buffers > 1;
   // A stream may start at an open key. In HEVC it may also be spliced at one.
   if (codec == AV_CODEC_ID_H264 ? packet.number == 0 : packet.access == Access::kOpenKey) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <mutex>
 #include <optional>
 
 #include "cmaf/h264.h"
@@ -16,6 +17,8 @@ namespace isobit::media {
 // That of H.264 misses a loss right after a picture that is no reference, which the headers show.
 class DamageWatch {
  public:
+  DamageWatch();
+
   // Before the decoder is opened. The watch must outlive it.
   void attach(AVCodecContext& codec, const AVCodecParameters& parameters);
   // Before each packet is sent. A decoder's thread keeps the `opaque` that its packet was sent with.
@@ -43,10 +46,11 @@ class DamageWatch {
 
   cmaf::Syntax syntax_;
   std::optional<cmaf::H264Numbering> h264_;
+  std::mutex mutex_;  // Guards what the decoder's threads read of a packet, and key_lacks_past_.
   std::array<Packet, 128> packets_;  // A decoder is never half this many ahead of its frames.
   size_t sent_ = 0;
   // Whether the last key lacked frames from before it. Threads take buffers in the order of their packets.
-  std::atomic<bool> key_lacks_past_ = false;
+  bool key_lacks_past_ = false;
 };
 
 }  // namespace isobit::media
