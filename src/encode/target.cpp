@@ -12,6 +12,13 @@
 #include "metrics/registry.h"
 
 namespace isobit::encode {
+namespace {
+
+// Beyond every metric's scores. Within them, the search's arithmetic neither overflows nor vanishes.
+constexpr double kLeastValue = 1e-9;
+constexpr double kMostValue = 1e10;
+
+}  // namespace
 
 std::optional<double> number_in(std::string_view text) {
   double number = 0;
@@ -38,6 +45,8 @@ Target::Target(const std::string& text, std::optional<double> tolerance) {
     best_ = is_likeness ? 1 : has("cvvdp") ? 10 : 100;
     if (value_ > best_) throw UsageError("--target {}: {} is at most {}", text, series_, best_);
   }
+  if (value_ < kLeastValue || value_ > kMostValue)
+    throw UsageError("--target {}: expected a number from {} to {}", text, kLeastValue, kMostValue);
   tolerance_ = tolerance.value_or(point());
   if (!(tolerance_ > 0) || !std::isfinite(tolerance_))
     throw UsageError("--tolerance {}: expected a number above 0", tolerance_);

@@ -225,6 +225,8 @@ class Runs(TitleTest):
         self.assert_refused(2, ["-t", "whole"], *COMMAND, "--", "-t", "1")
         self.assert_refused(2, ["other.mp4", "-o"], *COMMAND, "--", "other.mp4")
         self.assert_refused(2, ["sharpness"], *COMMAND[:5], "sharpness=3")
+        for target in "psnr_y=1e308", "cambi=1e-320":
+            self.assert_refused(2, [target, "expected a number from"], *COMMAND[:5], target)
         self.assert_refused(2, ["out.avi", ".mkv"], *COMMAND[:3], "out.avi", *COMMAND[4:])
         self.assertEqual(self.names(), before)
 
