@@ -22,6 +22,7 @@ using namespace kernels::HWY_NAMESPACE;
 #include "kernels/prores/transform-generic.h"
 
 using Words = Vector<int16_t>;
+// Initialise these with braces: on Arm, the implicit constructor of an array lacks the target's attributes.
 using Lines = std::array<Words, 8>;
 
 // The sums of the even blocks, or those of the odd ones. A pair has two inputs of a block side by side.
@@ -49,7 +50,7 @@ HWY_INLINE Lines transform_lines(const Lines& f) {
   const auto bias = hn::Set(kTag<uint32_t>, kPass.bias);
   const auto even = eight_sums(kTransform.cosines, bias, WeighPairs<false>{f});
   const auto odd = eight_sums(kTransform.cosines, bias, WeighPairs<true>{f});
-  Lines result;
+  Lines result{};
 #pragma GCC unroll 8
   for (int i = 0; i < 8; ++i) {
     auto high = as<int32_t>(odd[i]);
@@ -83,9 +84,9 @@ void transform_component(const Packet& packet, const Slice& slice, int plane, co
   for (int i = 0; i < 64; ++i)
     steps[i] = static_cast<int16_t>(packet.weights[plane > 0 ? 1 : 0][i] * slice.scale);
   for (int first = 0; first < blocks; first += kLanes<int16_t>) {
-    std::array<Lines, 8> values;
+    std::array<Lines, 8> values{};
     for (int v = 0; v < 8; ++v) {
-      Lines f;
+      Lines f{};
 #pragma GCC unroll 8
       for (int u = 0; u < 8; ++u) {
         f[u] = hn::LoadU(kTag<int16_t>, coefficients + scan(packet.fields, v, u) * blocks + first) *
@@ -94,7 +95,7 @@ void transform_component(const Packet& packet, const Slice& slice, int plane, co
       values[v] = transform_row<kDepth>(f);
     }
     for (int x = 0; x < 8; ++x) {
-      Lines column;
+      Lines column{};
 #pragma GCC unroll 8
       for (int y = 0; y < 8; ++y) column[y] = values[y][x];
       column[0] = column[0] + hn::Set(kTag<int16_t>, kGrey);

@@ -31,7 +31,8 @@ HWY_INLINE Floats exact_root(Floats a) { return hn::Sqrt(a.v); }
 template <bool kSquares>
 class FixedSum {
  public:
-  HWY_INLINE void clear() { pairs_ = odd_ = hn::Zero(kTag<uint64_t>); }
+  // Initialise an array of these with braces: on Arm, its implicit constructor lacks the target's attributes.
+  HWY_INLINE FixedSum() : pairs_(hn::Zero(kTag<uint64_t>)), odd_(pairs_) {}
 
   HWY_INLINE void add(Floats values, FloatMask counted) {
     const auto terms = as<uint64_t>(nearest(hn::IfThenElseZero(counted, values.v)));
@@ -226,9 +227,7 @@ class StageRows {
     const Floats first = static_cast<float>(margin);
     const Floats end = static_cast<float>(width - margin);
     const int skipped = S::kOutputs == 0 ? margin : 0;
-    std::array<FixedSum<S::kSquaresTerms>, S::kTerms> sums;
-#pragma GCC unroll 16
-    for (int i = 0; i < S::kTerms; ++i) sums[i].clear();
+    std::array<FixedSum<S::kSquaresTerms>, S::kTerms> sums{};
     [[maybe_unused]] Floats peak = 0.0F;
     Floats position = hn::Iota(kTag<float>, skipped);
     for (ptrdiff_t x = skipped; x < width - skipped; x += kLanes<float>) {
