@@ -110,11 +110,11 @@ class Placing : public testing::Test {
 
   void supply_table() { write_file(options_.placing.costs = folder_ / "costs.json", to_json(table_)); }
 
-  // Lets the thread that opens the GPU get there before the clip ends.
+  // Lets the thread that opens the GPU start, and then get there, before the clip ends.
   void dawdle_until_moved() {
     options_.progress = [this, before = gpu_->pinnings.load()](int64_t /*frames*/, int64_t /*expected*/) {
-      if (openings_ > 0 && gpu_->pinnings == before)
-        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      if (gpu_->pinnings == before)
+        std::this_thread::sleep_for(std::chrono::milliseconds(openings_ > 0 ? 100 : 10));
     };
   }
 
