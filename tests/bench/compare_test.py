@@ -1,6 +1,7 @@
 """Runs bench/compare.py with a stand-in for libvmaf. Usage: compare_test.py ISOBIT"""
 
 import json
+import os
 import random
 import subprocess
 import sys
@@ -12,7 +13,7 @@ COMPARE = Path(__file__).resolve().parents[2] / "bench/compare.py"
 WIDTH, HEIGHT, FRAMES = 65, 48, 3
 LUMA, CHROMA = WIDTH * HEIGHT, 2 * 33 * 24
 
-# Notes its thread count, holds 300 MB, and writes the part of libvmaf's log that is read.
+# Notes its thread count, holds 100 MB, and writes the part of libvmaf's log that is read.
 VMAF = """
 def option(name):
     return sys.argv[sys.argv.index(name) + 1]
@@ -20,7 +21,7 @@ def option(name):
 assert option("--model") == "version=vmaf_v0.6.1"
 with open("calls", "a") as calls:
     print(option("--threads"), file=calls)
-ballast = b"x" * 300_000_000
+ballast = b"x" * 100_000_000
 with open(option("--output"), "w") as log:
     json.dump({"frames": [{}] * FRAMES, "pooled_metrics": {"vmaf": {"mean": 42.5}}}, log)
 """
@@ -94,8 +95,9 @@ class CompareTest(unittest.TestCase):
         for row in rows:
             self.assertEqual((row["libvmaf"]["mean"], row["isobit"]["mean"]), (42.5, mean))
             self.assertEqual(row["ratio"], row["isobit"]["fps"] / row["libvmaf"]["fps"])
-            self.assertGreater(row["libvmaf"]["peak_mb"], 300)
-            self.assertLess(row["isobit"]["peak_mb"], 300)
+            self.assertGreater(row["libvmaf"]["peak_mb"], 100)
+            if "LSAN_OPTIONS" not in os.environ:  # A sanitizer alone takes more.
+                self.assertLess(row["isobit"]["peak_mb"], 100)
             self.assertRegex(
                 done.stdout, rf"{row['setting']} .* {row['ratio']:.2f}x .* 42.500000 .* {mean:.6f}"
             )
