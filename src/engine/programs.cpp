@@ -12,6 +12,8 @@
 namespace isobit::engine {
 namespace {
 
+constexpr std::array kChromas = {Chroma::k420, Chroma::k422, Chroma::k444, Chroma::k400};
+
 ProgramList ingest_programs(int depth, const wave::Limits& /*limits*/) {
   return kernels::ingest_programs(depth);
 }
@@ -32,10 +34,12 @@ ProgramList conform_programs(int depth, const wave::Limits& /*limits*/) {
   }
   // The HDR models' form, from a picture of its size, from larger ones and from smaller ones.
   for (const int side : {24, 48, 32, 16, 12, 8}) {
-    for (const Chroma chroma : {Chroma::k420, Chroma::k422}) {
-      const kernels::Conversion conversion({side, side, chroma, depth, {.transfer = kPq}},
-                                           kernels::hdr_model_form(24, 24), 3);
-      for (const kernels::Launch& launch : conversion.wave(kBinding)) programs.push_back(launch.program);
+    for (const Chroma chroma : kChromas) {
+      for (const Colour& from : {Colour{.transfer = kPq}, kernels::kIctcpColour}) {
+        const kernels::Conversion conversion({side, side, chroma, depth, from},
+                                             kernels::hdr_model_form(24, 24), 3);
+        for (const kernels::Launch& launch : conversion.wave(kBinding)) programs.push_back(launch.program);
+      }
     }
   }
   return programs;
@@ -66,10 +70,17 @@ constexpr auto kFixedSteps = std::to_array<FixedStep>({
 
 std::vector<Format> formats_at(int depth) {
   std::vector<Format> formats;
-  for (const Chroma chroma : {Chroma::k420, Chroma::k422, Chroma::k444, Chroma::k400})
-    formats.push_back({1920, 1080, chroma, depth});
+  formats.reserve(kChromas.size() + 5);
+  for (const Chroma chroma : kChromas) formats.push_back({1920, 1080, chroma, depth});
+  formats.push_back({3840, 2160, Chroma::k420, depth});
   // Still pictures, in colour and in grey.
-  formats.push_back({1920, 1080, Chroma::k444, depth, {.matrix = Colour::Matrix::kRgb, .full_range = true}});
+  Format still = {1920, 1080, Chroma::k444, depth, {.matrix = Colour::Matrix::kRgb, .full_range = true}};
+  formats.push_back(still);
+  still.colour.transfer = Colour::Transfer::kSrgb;
+  for (const Colour::Primaries wide : {Colour::Primaries::kP3, Colour::Primaries::kBt2020}) {
+    still.colour.primaries = wide;
+    formats.push_back(still);
+  }
   formats.push_back({1920, 1080, Chroma::k400, depth, {.full_range = true}});
   return formats;
 }

@@ -16,8 +16,8 @@ using ProgramList = std::vector<const wave::Program*>;
 // The bit depths in common use. A few programs are specialised on the depth, and so differ at any other.
 inline constexpr std::array kListedDepths = {8, 10, 12, 16};
 
-// What a metric's kernel launches at that depth in every chroma format, perhaps with repeats. Nothing where
-// it refuses the format, or leaves these limits to the CPU.
+// What a metric's kernel launches at that depth in every chroma format and at 2160p, perhaps with repeats.
+// Nothing where it refuses the format, or leaves these limits to the CPU.
 ProgramList programs_of(const kernels::Kernel& kernel, int depth, const wave::Limits& limits, int videos);
 
 // A step that no metric asks for.

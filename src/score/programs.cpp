@@ -1,16 +1,46 @@
 #include "score/programs.h"
 
 #include <algorithm>
+#include <memory>
 #include <set>
+#include <string>
 
 #include <fmt/ranges.h>
-#include <string>
 
 #include "base/error.h"
 #include "engine/programs.h"
 #include "metrics/registry.h"
 
 namespace isobit::score {
+namespace {
+
+// Some metrics choose their kernel by the video's light, its frame rate or the encode's depth.
+std::vector<kernels::Offer> usual_pairs() {
+  using enum Colour::Transfer;
+  std::vector<kernels::Offer> pairs;
+  for (const Colour::Transfer transfer : {kSdr, kPq, kHlg}) {
+    // A still picture's rate is 0.
+    for (const double rate : {0, 24, 30, 50, 60})
+      pairs.push_back(kernels::Offer::of({1920, 1080, Chroma::k420, 10, {.transfer = transfer}}, rate));
+  }
+  pairs.push_back(pairs.front());
+  pairs.back().distorted.depth = 8;
+  return pairs;
+}
+
+std::vector<std::shared_ptr<const kernels::Kernel>> usual_kernels(const metrics::Request& request) {
+  const metrics::Suite suite(request);
+  std::vector<std::shared_ptr<const kernels::Kernel>> all;
+  for (const kernels::Offer& pair : usual_pairs()) {
+    const metrics::Suite fitted = suite.for_pair(pair);
+    for (const auto& kernel : fitted.kernels()) {
+      if (std::ranges::count(all, kernel) == 0) all.push_back(kernel);
+    }
+  }
+  return all;
+}
+
+}  // namespace
 
 std::vector<metrics::Request> each_metric() {
   std::vector<metrics::Request> requests;
@@ -56,8 +86,7 @@ void for_each_program(const Coverage& coverage,
     if (coverage.fixed_steps && !offer(step.name, step.programs)) return;
   }
   for (const metrics::Request& request : coverage.requests) {
-    const metrics::Suite suite(request);
-    for (const auto& kernel : suite.kernels()) {
+    for (const auto& kernel : usual_kernels(request)) {
       for (const int videos : coverage.videos) {
         const auto list = [&](int depth, const wave::Limits& limits) {
           return engine::programs_of(*kernel, depth, limits, videos);

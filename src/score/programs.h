@@ -28,7 +28,7 @@ std::vector<std::string_view> step_names();
 // Takes --place's "STEP=FABRIC". Throws UsageError.
 void place(plan::Preferences& preferences, const std::string& text);
 
-// Visits each program once, until `visit` returns false.
+// Visits each program that usual videos need once, until `visit` returns false.
 void for_each_program(const Coverage& coverage,
                       const std::function<bool(std::string_view step, const wave::Program&)>& visit);
 

@@ -23,8 +23,8 @@ constexpr int kLongHold = 60'000;
 // A frame in USM, with each plane at an odd start and in padded rows.
 struct UsmFrame {
   // Gives the event.
-  void* write(SyclProducer::Which queue) const {
-    return sycl->copy(queue, memory, contents.data(), contents.size(), nullptr);
+  void* write(SyclProducer::Which queue, const void* after = nullptr) const {
+    return sycl->copy(queue, memory, contents.data(), contents.size(), after);
   }
   void spoil(const void* after = nullptr) const {
     sycl->wait(sycl->copy(SyclProducer::kSecond, memory, rubbish.data(), rubbish.size(), after));
@@ -47,8 +47,12 @@ class Sycl : public testing::Test {
     decltype(&isobit_sycl_producer) get = nullptr;
     Library(ISOBIT_SYCL_PRODUCER).bind(get, "isobit_sycl_producer");
     sycl_ = get();
+    open_around(SyclProducer::kFirst);
+  }
+
+  void open_around(SyclProducer::Which queue) {
     auto context = api::sized<isobit_context>();
-    context.queue = sycl_->queue(SyclProducer::kFirst);
+    context.queue = sycl_->queue(queue);
     device_ = api::Device("sycl", context);
   }
 
@@ -87,9 +91,8 @@ class Sycl : public testing::Test {
       if (&stored != &clip_.distorted.back()) return api::Frame(device_, written(stored).desc);
       UsmFrame& frame = allocate(stored);
       frame.spoil();
-      sycl_->hold(queue, hold);
-      const isobit_sync event = {ISOBIT_FENCE_SYCL_EVENT, -1, std::bit_cast<uint64_t>(frame.write(queue)), 0,
-                                 0};
+      const void* done = frame.write(queue, sycl_->hold(queue, hold));
+      const isobit_sync event = {ISOBIT_FENCE_SYCL_EVENT, -1, std::bit_cast<uint64_t>(done), 0, 0};
       for (size_t i = 0; i < stored.planes.size() && give_event; ++i) frame.desc.planes[i].acquire = event;
       return api::Frame(device_, frame.desc);
     };
@@ -138,6 +141,11 @@ TEST_F(Sycl, WaitsForAnAcquireEventAndForTheCallersQueue) {
       << "a planted skipped wait";
   EXPECT_EQ(digest_of_late_write(SyclProducer::kSecond, kShortHold, true), expected);
   EXPECT_EQ(digest_of_late_write(SyclProducer::kFirst, kShortHold, false), expected);
+}
+
+TEST_F(Sycl, WaitsForACallersQueueThatIsOutOfOrder) {
+  open_around(SyclProducer::kUnordered);
+  EXPECT_EQ(digest_of_late_write(SyclProducer::kUnordered, kShortHold, false), digest_on_cpu(clip_));
 }
 
 TEST_F(Sycl, ReleasesOnlyAfterEveryReader) {

@@ -17,3 +17,8 @@ foreach(body ${bodies})
 endforeach()
 
 add_test(NAME harness.spirv COMMAND isobit-harness --spirv)
+
+if(TARGET isobit-sycl)
+  add_test(NAME harness.sycl COMMAND isobit-harness --body sycl*)
+  set_tests_properties(harness.sycl PROPERTIES ENVIRONMENT SYCL_CACHE_PERSISTENT=1)
+endif()

@@ -10,6 +10,7 @@
 #include "bodies.h"
 #include "cases.h"
 #include "clips.h"
+#include "fabric/sycl/sycl.h"
 #include "operations.h"
 #include "spirv.h"
 
@@ -40,12 +41,13 @@ std::string first_difference(const std::vector<uint64_t>& got, const std::vector
   return fmt::format("word {} of frame {} is {}, not {}", at % words, at / words, got.at(at), want[at]);
 }
 
-// Returns how many bodies failed.
-int check(const Case& item, const std::vector<Body>& bodies, const Options& options) {
+// Returns how many bodies failed. One that had no program for any clip is added to `skipped`.
+int check(const Case& item, const std::vector<Body>& bodies, const Options& options, int& skipped) {
   const std::vector<Trial> trials =
       options.trial.format.width > 0 ? std::vector{options.trial} : make_trials(*item.kernel, options.seed);
   if (trials.empty()) throw Error("{} takes none of the clips", item.name);
   std::vector<std::string> failures(bodies.size());
+  std::vector<size_t> unlisted(bodies.size());
   size_t count = 0;
   for (size_t at = 0; at < trials.size(); at += item.stride, ++count) {
     const Trial& trial = trials[at];
@@ -55,6 +57,8 @@ int check(const Case& item, const std::vector<Body>& bodies, const Options& opti
       if (!failures[i].empty()) continue;
       try {
         failures[i] = first_difference(bodies[i].run(*item.kernel, clip), want, trial.frames);
+      } catch (const fabric::sycl::UnlistedProgram&) {
+        ++unlisted[i];
       } catch (const Error& error) {
         failures[i] = error.what();
       }
@@ -64,7 +68,11 @@ int check(const Case& item, const std::vector<Body>& bodies, const Options& opti
     }
   }
   for (size_t i = 0; i < bodies.size(); ++i) {
-    if (failures[i].empty()) fmt::print("ok   {:<16} {:<16} {} clips\n", item.name, bodies[i].name, count);
+    if (!failures[i].empty()) continue;
+    skipped += unlisted[i] == count;
+    fmt::print("{:<4} {:<16} {:<16} {} clips{}\n", unlisted[i] == count ? "skip" : "ok", item.name,
+               bodies[i].name, count - unlisted[i],
+               unlisted[i] > 0 ? fmt::format("; the module has no program for {} more", unlisted[i]) : "");
   }
   return static_cast<int>(bodies.size() - std::ranges::count(failures, ""));
 }
@@ -106,9 +114,10 @@ int run(Options options) {
     return 0;
   }
   int failed = 0;
-  for (const Case& item : cases) failed += check(item, bodies, options);
+  int skipped = 0;
+  for (const Case& item : cases) failed += check(item, bodies, options, skipped);
   for (const kernels::OperationCase& item : operations) failed += check_operation(item, bodies, options.seed);
-  fmt::print("harness: {} passed, {} failed\n", count - failed, failed);
+  fmt::print("harness: {} passed, {} failed, {} skipped\n", count - failed - skipped, failed, skipped);
   return failed == 0 ? 0 : 1;
 }
 

@@ -25,7 +25,7 @@ struct SyclModule final : Module {
       : source(wave::to_source(program, wave::Language::kSycl)) {
     const char* hash = nullptr;
     handle = loaded_module().find_program(program.name.c_str(), &hash);
-    if (handle == nullptr) throw DeviceError("the SYCL module has no program {}", program.name);
+    if (handle == nullptr) throw UnlistedProgram("the SYCL module has no program {}", program.name);
     if (sha256(source) != hash)
       throw DeviceError("the SYCL module has another version of {}; build it again", program.name);
   }

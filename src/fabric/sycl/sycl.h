@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "base/error.h"
 #include "fabric/device.h"
 
 namespace isobit::fabric {
@@ -13,6 +14,12 @@ namespace isobit::fabric::sycl {
 
 // The module holds the programs that kernels choose at these limits, which every Intel GPU meets.
 inline constexpr wave::Limits kLimits = {.threads = 256, .local_bytes = 64 << 10, .buffer_bytes = UINT32_MAX};
+
+// A program that is not among those which modules/sycl/generate.cpp lists.
+class UnlistedProgram : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
 
 // These throw DeviceError with the reason. GPUs come first.
 int device_count();

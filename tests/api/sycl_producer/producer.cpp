@@ -16,9 +16,9 @@ struct State {
   sycl::device device;
   sycl::property_list in_order{sycl::property::queue::in_order()};
   sycl::context context{device};
-  std::array<sycl::queue, 3> queues = {sycl::queue(context, device, in_order),
-                                       sycl::queue(context, device, in_order),
-                                       sycl::queue(sycl::context(device), device, in_order)};
+  std::array<sycl::queue, 4> queues = {
+      sycl::queue(context, device, in_order), sycl::queue(context, device, in_order),
+      sycl::queue(sycl::context(device), device, in_order), sycl::queue(context, device)};
   std::deque<sycl::event> events;
   std::deque<std::promise<void>> holds;
   std::vector<std::pair<void*, Which>> allocations;

@@ -7,8 +7,8 @@
 // Queues are sycl::queue*, and events sycl::event*. All that it gives lasts until reset().
 struct SyclProducer {
   enum Kind : uint8_t { kDevice, kHost, kShared };
-  // All are in order and on one device. The last has a context of its own.
-  enum Which : uint8_t { kFirst, kSecond, kForeign };
+  // All are on one device, and all but kUnordered are in order. kForeign has a context of its own.
+  enum Which : uint8_t { kFirst, kSecond, kForeign, kUnordered };
 
   void* (*queue)(Which which);
   std::byte* (*allocate)(Which which, Kind kind, size_t size);
