@@ -80,6 +80,9 @@ int64_t evidence(int64_t residual, int64_t better);
 // Adds up whether an encode changes as its reference does, which a fixed difference between them cannot hide.
 class Motion {
  public:
+  // The misfit of changes that have nothing in common.
+  static constexpr int64_t kUnrelated = 1 << 16;
+
   void add(const Print& reference_before, const Print& reference, const Print& before,
            const Print& distorted);
   // Whether the reference moves clearly, and the encode moves otherwise.
@@ -87,10 +90,11 @@ class Motion {
     return is_clear() && 4 * distorted_ > reference_ && 5 * apart_ > 3 * (reference_ + distorted_);
   }
   bool agrees() const { return is_clear() && 4 * apart_ < reference_ + distorted_; }
+  // Whether the reference moves clearly.
+  bool is_clear() const { return reference_ > steps_ * Print::distance_of(4); }
+  int64_t misfit() const { return apart_ * kUnrelated / (reference_ + distorted_ + 1); }
 
  private:
-  bool is_clear() const { return reference_ > steps_ * Print::distance_of(4); }
-
   int64_t steps_ = 0;
   int64_t reference_ = 0;
   int64_t distorted_ = 0;

@@ -32,7 +32,8 @@ void Encode::prepare(Stream& reference, const metrics::Suite& suite, const Known
   reference_ = &reference;
   matcher_.prepare(reference, known);
   Sampler sampler = matcher_.make_sampler();
-  auto [overlap, refusal] = choose_framing(reference, stream_, options_.conform, sampler);
+  auto [overlap, refusal] =
+      choose_framing(reference, stream_, options_.conform, sampler, matcher_.knows_start());
   agreement_ = agree(reference.info().format, stream_.info().format, overlap, options_.conform);
   agreement_.fields = reference.fields();
   const std::vector<std::string> colour_steps =

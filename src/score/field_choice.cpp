@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "score/cursor.h"
+#include "score/starts.h"
 
 namespace isobit::score {
 namespace {
@@ -67,8 +68,9 @@ media::FieldFilter FieldChooser::choose_by_pictures(Stream& encode) {
         !is_same_rate)
       return {};
     // The source moves too little to tell, but the encode may show that it went through a deinterlacer.
-    const Shown kept = find_kept_rows(found.frames, read_encode(encode, found, rate),
-                                      reference_.info().fields == Fields::kBottomFirst ? 1 : 0);
+    const Runs runs = read_runs(encode, found, rate);
+    const Shown kept =
+        find_kept_rows(runs.source, runs.encode, reference_.info().fields == Fields::kBottomFirst ? 1 : 0);
     if (kept != Shown::kFirstField && kept != Shown::kSecondField) return {};
     return {.mode = Mode::kFrame, .keeps_second = kept == Shown::kSecondField};
   }
@@ -83,11 +85,11 @@ media::FieldFilter FieldChooser::choose_by_pictures(Stream& encode) {
   // No encode at the field rate or at the rate of film has kept the frames woven.
   if (filter.mode != Mode::kFrame) return filter;
 
-  const std::vector<Frame> frames = read_encode(encode, found, rate);
+  const auto [source, frames] = read_runs(encode, found, rate);
   const bool is_comparable = is_same_rate && same_shape(reference_.info(), encode.info());
-  const Shown shown =
-      is_comparable ? find_shown(found.frames, frames, order == Fields::kBottomFirst ? 1 : 0, both_flagged)
-                    : Shown::kUnknown;
+  const Shown shown = is_comparable
+                          ? find_shown(source, frames, order == Fields::kBottomFirst ? 1 : 0, both_flagged)
+                          : Shown::kUnknown;
   if (shown == Shown::kBothFields || (shown == Shown::kUnknown && (both_flagged || shows_fields(frames))))
     return {};
   // Without evidence, an encoder is taken to have followed the flag.
@@ -154,14 +156,27 @@ const FieldChooser::Survey& FieldChooser::survey(Effort effort) {
   return found;
 }
 
-std::vector<Frame> FieldChooser::read_encode(Stream& encode, const Survey& found, int64_t rate) {
+FieldChooser::Runs FieldChooser::read_runs(Stream& encode, const Survey& found, int64_t rate) {
   const double seconds = options_.offset_seconds.value_or(0);
-  const int64_t offset = options_.offset.value_or(0) + std::llround(seconds * encode.info().frame_rate);
-  const int64_t first = (is_near(rate, 100) ? found.first : found.first * rate / 100) + offset;
+  Start start{options_.offset.value_or(0) + std::llround(seconds * encode.info().frame_rate)};
+  const bool is_same_rate = is_near(rate, 100);
+  const size_t count = found.frames.size();
+  if (options_.asks_pictures() && is_same_rate) {
+    const std::vector<Start> starts =
+        guess_starts(reference_, encode, found.first + std::ssize(found.frames));
+    if (const auto clear = std::ranges::find_if(starts, &Start::is_clear); clear != starts.end())
+      start = *clear;
+  }
+  const int64_t first = (is_same_rate ? found.first : found.first * rate / 100) + start.offset;
+  if (first >= 0 || !is_same_rate) return {found.frames, read(encode, std::max<int64_t>(first, 0), count)};
+  return {read(reference_, start.moving - start.offset, count), read(encode, start.moving, count)};
+}
+
+std::vector<Frame> FieldChooser::read(Stream& stream, int64_t first, size_t count) {
   std::vector<Frame> frames;
-  Cursor cursor(encode, reference_, std::max<int64_t>(first, 0));
+  Cursor cursor(stream, reference_, first);
   try {
-    for (std::optional<NumberedFrame> given; frames.size() < found.frames.size() && (given = cursor.next());)
+    for (std::optional<NumberedFrame> given; frames.size() < count && (given = cursor.next());)
       frames.push_back(std::move(given->frame));
   } catch (const InputError&) {
     return frames;

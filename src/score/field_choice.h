@@ -34,12 +34,19 @@ class FieldChooser {
     int64_t first = 0;
   };
 
+  struct Runs {
+    std::vector<Frame> source;
+    std::vector<Frame> encode;
+  };
+
   media::FieldFilter choose_by_pictures(Stream& encode);
   Effort effort_for(Stream& encode);
   bool starts_combed();
   const Survey& survey(Effort effort);
-  // The frames at the time of the survey's. The rate is in hundredths of the reference's.
-  std::vector<Frame> read_encode(Stream& encode, const Survey& found, int64_t rate);
+  // The survey's frames and the encode's of that moment. If the encode starts after them, both are later
+  // ones. The rate is in hundredths of the reference's.
+  Runs read_runs(Stream& encode, const Survey& found, int64_t rate);
+  std::vector<Frame> read(Stream& stream, int64_t first, size_t count);
 
   Stream& reference_;
   const FileOptions& options_;

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "score/other_moment.h"
+#include "score/starts.h"
 
 namespace isobit::score {
 namespace {
@@ -101,6 +102,18 @@ class Framer {
   struct Finding {
     Overlap overlap;
     bool is_tag = false;
+    int64_t misfit = 0;
+
+    // In a pan, a shifted picture fits as well as one of the right moment. That one keeps more of itself.
+    bool is_better_than(const Finding& other) const {
+      const auto area = [](const Overlap& in) {
+        return int64_t{in.reference.width} * in.reference.height +
+               int64_t{in.distorted.width} * in.distorted.height;
+      };
+      const int64_t gain = area(overlap) - area(other.overlap);
+      if (gain == 0) return misfit < other.misfit;
+      return gain > 0 ? 3 * misfit <= 4 * other.misfit : 4 * misfit < 3 * other.misfit;
+    }
   };
 
   Framer(Stream& reference, Stream& distorted, bool crops)
@@ -109,15 +122,28 @@ class Framer {
         distorted_(distorted.info()),
         crops_(crops) {}
 
+  // Samples that are out of step show a false reading or none, and that in turn hides the true start from the
+  // alignment. So a reading that is not the expected one is held against that at a guessed start.
+  std::optional<Finding> find_at_any_start(const Overlap& plain, Sampler& sampler) const {
+    constexpr int64_t kPatience = 32;
+    std::optional<Finding> found = find(plain, sampler);
+    if (found ? found->overlap == plain && expects_plain() : is_untouched()) return found;
+    for (const Start& start : guess_starts(*streams_[0], *streams_[1], kPatience)) {
+      Sampler moved(*streams_[0], *streams_[1], Pairing::kAuto, start.offset);
+      const std::optional<Finding> other = find(plain, moved);
+      if (other && (!found || other->is_better_than(*found))) found = other;
+    }
+    return found;
+  }
+
   // The reading that the pictures bear out, if any. A few samples are tried, and then more. One is enough to
   // confirm a picture that is plainly in place, or plainly scaled.
   std::optional<Finding> find(const Overlap& plain, Sampler& sampler) const {
     const bool is_alike = same_shape(reference_, distorted_);
-    const bool expects_plain = is_alike && (!has_near_size() || is_untouched());
     std::vector<const SampledPair*> samples;
     size_t next = 0;
     for (const size_t count : {size_t{1}, size_t{4}, Sampler::kMostSamples}) {
-      if (count == 1 && !expects_plain) continue;
+      if (count == 1 && !expects_plain()) continue;
       const size_t before = samples.size();
       for (const SampledPair* pair = nullptr; next < count && (pair = sampler.at(next)) != nullptr; ++next) {
         if (is_one_size(pair->reference.frame.picture.format, reference_.format) &&
@@ -135,7 +161,7 @@ class Framer {
           is_other_moment(*streams_[0], *streams_[1], samples, found->overlap))
         break;
       // What four samples leave in doubt is starved or out of step, and more would not help.
-      if (found || expects_plain) return found;
+      if (found || expects_plain()) return found;
     }
     return std::nullopt;
   }
@@ -151,6 +177,10 @@ class Framer {
   // Whether nothing but the pictures could show that an edge has moved.
   bool is_untouched() const {
     return is_one_size(reference_.format, distorted_.format) && reference_.crop == distorted_.crop;
+  }
+
+  bool expects_plain() const {
+    return same_shape(reference_, distorted_) && (!has_near_size() || is_untouched());
   }
 
   bool has_near_size() const {
@@ -210,6 +240,7 @@ class Framer {
     consider(trial.best_scaled(kReach), false);
     if (crops_) consider(trial.best_scaled(kCropReach), false);
     if (has_near_size()) consider(trial.best_unscaled(kReach), false);
+    best.misfit = least.share();
     return least.matches() ? std::optional(best) : std::nullopt;
   }
 
@@ -222,7 +253,7 @@ class Framer {
 }  // namespace
 
 FramingChoice choose_framing(Stream& reference_stream, Stream& distorted_stream,
-                             const ConformOptions& options, Sampler& sampler) {
+                             const ConformOptions& options, Sampler& sampler, bool knows_start) {
   const media::StreamInfo& reference = reference_stream.info();
   const media::StreamInfo& distorted = distorted_stream.info();
   const std::string& path = distorted_stream.path();
@@ -240,8 +271,10 @@ FramingChoice choose_framing(Stream& reference_stream, Stream& distorted_stream,
   const bool has_tag = reference.crop || distorted.crop;
   const bool is_in_reach = crops || has_tag || ours.is_near(theirs, 0.01 * 2 * (kSmallCut + 1));
   std::optional<Framer::Finding> found;
-  if (!is_stated && is_in_reach)
-    found = Framer(reference_stream, distorted_stream, crops).find(plain, sampler);
+  if (!is_stated && is_in_reach) {
+    const Framer framer(reference_stream, distorted_stream, crops);
+    found = knows_start ? framer.find(plain, sampler) : framer.find_at_any_start(plain, sampler);
+  }
 
   if (found && found->overlap != plain) {
     const Overlap& overlap = found->overlap;

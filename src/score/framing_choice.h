@@ -17,9 +17,9 @@ struct FramingChoice {
   std::string refusal{};
 };
 
-// Pictures that are plainly in place or scaled cost one sample. Throws InputError for shapes that cannot be
-// compared.
+// Pictures that are plainly in place or scaled cost one sample. Without `knows_start`, the samples may be out
+// of step. Throws InputError for shapes that cannot be compared.
 FramingChoice choose_framing(Stream& reference, Stream& distorted, const ConformOptions& options,
-                             Sampler& sampler);
+                             Sampler& sampler, bool knows_start);
 
 }  // namespace isobit::score

@@ -24,6 +24,8 @@ class Matcher {
   // Decides how to pair, before the calls below. The reference must outlive them.
   void prepare(Stream& reference, const KnownAlignment& known);
   Sampler make_sampler() const;
+  // Whether the user or a search has said where the first pair lies.
+  bool knows_start() const { return !options_.asks_pictures() || followed_ != nullptr || offset_ != 0; }
   // From now on the pairs are checked, unless their alignment is known. The agreement must outlive it.
   void start_checking(const Agreement& agreement);
   // The encode has failed, and is read no further.

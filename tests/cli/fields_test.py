@@ -60,6 +60,19 @@ class Deinterlacing(FieldsTest):
         for coding in ("-flags ilme+ildct -crf 24", "-flags ilme+ildct -crf 45", "-crf 24", "-crf 45"):
             self.assert_left_alone("i.y4m", self.through("i.y4m", "null", "woven.mp4", coding))
 
+    def test_an_encode_that_is_out_of_step_shows_what_it_kept(self):
+        source = self.scene("long.y4m", [(t, t + 1) for t in range(0, 100, 2)], "F25:1 It")
+        for lost in (3, 20):
+            late = f"trim=start_frame={lost},setpts=N/25/TB"
+            for chain, conversions in [
+                ("setfield=prog,avgblur=1", []),
+                ("yadif", [FIRST]),
+                ("yadif=1,select=mod(n\\,2)", [FIRST.replace("first", "second")]),
+            ]:
+                with self.subTest(lost=lost, chain=chain):
+                    encode = self.through(source, f"{chain},{late}", "b.mp4", "-r 25 -crf 24")
+                    self.assertEqual(self.result(source, encode)["conversions"][:-1], conversions)
+
     def test_only_pictures_that_have_fields_are_warned_of(self):
         flagged = self.scene("flagged.y4m", range(0, 48, 2), "F25:1 It")
         self.assert_warns(self.result(flagged, "frames.y4m"))

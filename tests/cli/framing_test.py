@@ -96,6 +96,22 @@ class FramingTest(SceneTest):
                 self.result(*pair)["conversions"], ["paired by its pictures, which its times do not match"]
             )
 
+    def test_edges_and_the_start_are_found_together(self):
+        still = "trim=end_frame=1,loop=59:1,setpts=N/25/TB"
+        cameras = {
+            "zoom": "scale=1280:768,zoompan=z=1+on/500:x=(iw-iw/zoom)/2:y=(ih-ih/zoom)/2:d=1:s=160x96",
+            "tilt": "scale=640:480,crop=640:384:0:n:exact=1,scale=160:96",
+        }
+        for name, camera in cameras.items():
+            whole = self.through("a.y4m", f"{still},{camera},setsar=1", f"{name}.y4m", "")
+            late = self.through(whole, "trim=start_frame=12,setpts=N/25/TB", f"{name}-late.y4m", "")
+            for edges in ("crop=160:92", "pad=160:100:0:2"):
+                for source, shown, offset in [(whole, late, "-12"), (late, whole, "12")]:
+                    with self.subTest(name=name, edges=edges, offset=offset):
+                        encode = self.through(shown, edges, "b.mp4", "-crf 16")
+                        expected = self.result(source, encode, "--offset", offset)
+                        self.assert_same_scores(self.result(source, encode), expected)
+
     def test_a_fast_scaler_does_not_pad(self):
         source = self.through("a.y4m", "scale=640:384", "large.y4m", "")
         rung = self.through(source, "scale=160:96:flags=fast_bilinear", "b.mp4")
