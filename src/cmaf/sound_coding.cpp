@@ -1,5 +1,6 @@
 #include "cmaf/sound_coding.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -99,7 +100,6 @@ std::string describe_aac(const Box& boxes, SoundCoding& coding) {
   if (config.size() > kMostConfigBytes) throw InputError("its sample entry is too large");
   const uint64_t type = read_aac_config(config, coding);
   if (type < 1 || (type > 5 && type != 29 && type != 42)) refuse_codec(fmt::format("mp4a.40.{}", type));
-  coding.family = "aac";
   coding.codecs = fmt::format("mp4a.40.{}", type);
   // It is an audio stream of MPEG-4, of no stated bit rate.
   const std::string stated = "\x40\x15" + std::string(11, '\0') + descriptor(5, config);
@@ -115,7 +115,9 @@ std::string copy_of(const Box& config) {
 // Encapsulation of Opus in ISO Base Media File Format, 4.3.2.
 std::string describe_opus(const Box& boxes, SoundCoding& coding) {
   const Box config = boxes.child("dOps");
-  coding = {"opus", "opus", static_cast<int64_t>(config.fields().number(2) & 255), 48000};
+  coding.codecs = "opus";
+  coding.channels = static_cast<int64_t>(config.fields().number(2) & 255);
+  coding.rate = 48000;
   return copy_of(config);
 }
 
@@ -134,28 +136,40 @@ std::string describe_dolby(const Box& boxes, SoundCoding& coding) {
     const uint64_t places = bits.number(9);
     coding.channels += std::popcount(places) + std::popcount(places & kPairs);
   }
-  coding.family = enhanced ? "eac3" : "ac3";
   coding.codecs = boxes.type;
   return copy_of(config);
 }
 
+struct Family {
+  std::string_view name;
+  std::string_view entry_type;
+  std::string (*describe)(const Box& boxes, SoundCoding& coding);
+};
+
+constexpr auto kFamilies = std::to_array<Family>({{"aac", "mp4a", describe_aac},
+                                                  {"opus", "Opus", describe_opus},
+                                                  {"ac3", "ac-3", describe_dolby},
+                                                  {"eac3", "ec-3", describe_dolby}});
+
 }  // namespace
+
+bool SoundCoding::is_family(std::string_view name) {
+  return std::ranges::count(kFamilies, name, &Family::name) > 0;
+}
 
 SoundCoding SoundCoding::of(const Box& sample_entry) {
   const std::string_view type = sample_entry.type;
-  const auto describe = type == "mp4a"                     ? describe_aac
-                        : type == "Opus"                   ? describe_opus
-                        : type == "ac-3" || type == "ec-3" ? describe_dolby
-                                                           : nullptr;
+  const auto family = std::ranges::find(kFamilies, type, &Family::entry_type);
   if (type == "enca") throw InputError("it is encrypted");
-  if (describe == nullptr) refuse_codec(printable_type(type));
+  if (family == kFamilies.end()) refuse_codec(printable_type(type));
   // QuickTime's versions 1 and 2 have more fields. ISO's version 1 has none, so a box's type follows at once.
   Fields fields = sample_entry.fields();
   const uint64_t version = big_endian(fields.take(kSoundEntryBytes).substr(8, 2));
   if (version == 2) fields.take(36);
   if (version == 1 && byte_at(fields.rest(), 4) == 0) fields.take(16);
   SoundCoding coding;
-  const std::string config = describe({type, fields.rest()}, coding);
+  coding.family = family->name;
+  const std::string config = family->describe({type, fields.rest()}, coding);
   if (coding.channels == 0 || coding.rate == 0) throw InputError("damaged: it states no channels or no rate");
   // The data reference, the channels, 16 bits a sample, and the rate if it fits.
   coding.entry = box(type, words({0, 1, 0, 0, static_cast<uint32_t>(coding.channels << 16 | 16), 0,

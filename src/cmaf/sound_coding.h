@@ -14,6 +14,8 @@ inline constexpr size_t kSoundEntryBytes = 28;
 struct SoundCoding {
   // Throws InputError for a sample entry that is not of AAC, Opus, AC-3 or E-AC-3.
   static SoundCoding of(const Box& sample_entry);
+  // Whether a package can carry that codec. A family has the name that FFmpeg gives it.
+  static bool is_family(std::string_view name);
 
   std::string family;    // "aac", "opus", "ac3" or "eac3".
   std::string codecs;    // As in RFC 6381.

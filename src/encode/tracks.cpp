@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "cmaf/sound_coding.h"
+
 namespace isobit::encode {
 namespace {
 
@@ -25,13 +27,16 @@ bool all_match(const Words& codecs, const std::regex& pattern) {
                              [&](const std::string& codec) { return std::regex_match(codec, pattern); });
 }
 
-// Sound that the format's players all take is copied. FFmpeg encodes any other with its default.
-Words code_sound(const Arguments& arguments, const Words& codecs, const std::string& format) {
+// Sound that the format's players all take is copied, and for a rung, sound that `pack` takes. FFmpeg encodes
+// any other with its default.
+Words code_sound(const Arguments& arguments, const Words& codecs, const std::string& format, bool is_rung) {
   const std::regex copied(format == "mp4" ? "aac|mp3|e?ac3|opus|alac"
                           : format == "webm"
                               ? "opus|vorbis"
                               : "aac|mp[23]|e?ac3|opus|vorbis|[af]lac|dts|truehd|pcm_[sf]\\d+le");
-  if (!arguments.treats_sound && all_match(codecs, copied)) return {"-c:a", "copy"};
+  const bool fits =
+      is_rung ? std::ranges::all_of(codecs, cmaf::SoundCoding::is_family) : all_match(codecs, copied);
+  if (!arguments.treats_sound && fits) return {"-c:a", "copy"};
   if (format != "webm" || arguments.copies_sound) return {};
   // Opus and Vorbis have one layout for each number of channels, and AC-3's 5.1 is another.
   return {"-filter:a", "aformat=channel_layouts=mono|stereo|3.0|quad|5.0|5.1|6.1|7.1"};
@@ -59,7 +64,7 @@ Tracks choose_tracks(const Arguments& arguments, const media::StoredTags& tags, 
   }
   for (const std::string& map : arguments.maps) append(words, {"-map", map});
   if (!arguments.maps.empty()) append(words, {"-map", "-0:v"});
-  append(words, code_sound(arguments, tags.audio_codecs, format));
+  append(words, code_sound(arguments, tags.audio_codecs, format, is_rung));
   if (copies || format == "mp4") append(words, {"-c:s", copies ? "copy" : "mov_text"});
   return tracks;
 }

@@ -40,6 +40,25 @@ class Ladders(TitleTest):
             self.assertTrue(shot["capped"] or shot["reached"])
         self.assert_warns(rung, "for the peak rate")
 
+    def test_a_rung_has_sound_that_packs_unless_the_options_say_otherwise(self):
+        flags = "--target psnr_y=36 --tolerance 9 --lowest 36"
+        for codec, options, wanted in [
+            ("mp3", "", "aac"),
+            ("alac", "", "aac"),
+            ("ac3", "", "ac3"),
+            ("mp3", "-c:a copy", "mp3"),
+        ]:
+            with self.subTest(codec=codec, options=options):
+                source = self.ffmpeg(
+                    f"-i title.y4m -f lavfi -i sine -t 0.4 -c:v ffv1 -c:a {codec}", "source.mkv"
+                )
+                (rung,) = self.make("ladder", source, "rungs", f"-preset veryfast {options}", flags)
+                self.assertEqual(self.stream(rung["path"], "a")["codec_name"], wanted)
+                packed = self.isobit(
+                    "pack", "--floor-only", "--floor", rung["path"], "-o", f"{codec}-{wanted}"
+                )
+                self.assertEqual(packed.returncode == 0, not options, packed.stderr)
+
     def test_a_refused_ladder_leaves_no_folder(self):
         command = ("ladder", "title.y4m", "-o", "rungs", "--target", "psnr_y=40")
         self.assert_refused(2, ["--lowest 41"], *command, "--lowest", "41")
