@@ -88,8 +88,11 @@ void Arguments::take(const std::string& option, const std::string& value) {
   };
   if (is_among(name.text, "f y n nostdin v loglevel stats nostats hide_banner vsync fps_mode copyts")) return;
   if (name.text == "map") return maps.push_back(value);
+  // Cover art is a video stream too, and would refuse the tag.
+  if (is_among(name.text, "tag vtag") && name.may_be_for_video())
+    return append(for_file, {"-tag:v:0", value});
   if (is_among(name.text,
-               "metadata map_metadata map_chapters tag vtag disposition movflags timecode attach "
+               "metadata map_metadata map_chapters tag disposition movflags timecode attach "
                "shortest"))
     return add_to(for_file);
   copies_sound |= name.kind == 'a' && value == "copy";

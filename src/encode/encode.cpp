@@ -41,7 +41,7 @@ std::string assemble(Studio& studio, const Rung& rung, std::span<const media::En
     const std::string tag = media::join_shots(
         {shots, title.times, title.tick, rung.rendition->look.is_hdr ? title.tags.hdr : media::HdrMetadata(),
          format == "mp4" ? format : "matroska", joined});
-    if (!tag.empty()) more.insert(more.end(), {"-tag:v", tag});
+    if (!tag.empty()) more.insert(more.end(), {"-tag:v:0", tag});
     studio.ffmpeg().finish(joined, format, tracks_of(studio, rung).options, more, made);
   } catch (const InputError& error) {
     throw InputError("{}: {}", rung.path, error.what());
@@ -57,12 +57,17 @@ void rehearse(Studio& studio, Rungs& rungs, const Look& look) {
   const std::array shots = {
       media::EncodedShot{rendition.sample, studio.sample().describe(), studio.sample().frames}};
   studio.crew().run(1, [&](size_t /*task*/) { assemble(studio, rungs.front(), shots, {"-t", "0.5"}); });
-  const Words lost = tracks_of(studio, rungs.front()).lost_subtitles;
-  if (const auto& notice = studio.brief().options.files.notice; notice && !lost.empty()) {
+  const Tracks tracks = tracks_of(studio, rungs.front());
+  const auto& notice = studio.brief().options.files.notice;
+  if (notice && !tracks.lost_subtitles.empty()) {
     notice(fmt::format("{}: its subtitles in {} are left out, since {}", studio.title().path,
-                       fmt::join(lost, ", "),
+                       fmt::join(tracks.lost_subtitles, ", "),
                        look.fixes_keys ? "pack takes subtitles as files of their own"
                                        : "the output's format cannot hold them"));
+  }
+  if (notice && !tracks.lost_extras.empty()) {
+    notice(fmt::format("{}: the output leaves out {}", studio.title().path,
+                       fmt::join(tracks.lost_extras, ", ")));
   }
 }
 

@@ -190,8 +190,8 @@ void Ffmpeg::finish(const std::string& joined, const std::string& format, const 
   if (reads_source) append(words, tracks);
   // At a variable rate, FFmpeg would give the last frame the mean length of them all.
   if (const int64_t frames = title_.frames(); title_.times.back() != frames) {
-    append(words, {"-bsf:v", fmt::format("setts=pts=PTS:dts=DTS:duration={:.6f}/TB",
-                                         title_.seconds_of({frames - 1, 1}))});
+    append(words, {"-bsf:v:0", fmt::format("setts=pts=PTS:dts=DTS:duration={:.6f}/TB",
+                                           title_.seconds_of({frames - 1, 1}))});
   }
   append(words, arguments_.for_file);
   append(words, more);

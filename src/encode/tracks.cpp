@@ -22,6 +22,8 @@ bool picks(const Arguments& arguments, const media::StoredTags& tags, char kind)
   });
 }
 
+bool has(const Words& words, std::string_view word) { return std::ranges::count(words, word) > 0; }
+
 bool all_match(const Words& codecs, const std::regex& pattern) {
   return std::ranges::all_of(codecs,
                              [&](const std::string& codec) { return std::regex_match(codec, pattern); });
@@ -42,6 +44,35 @@ Words code_sound(const Arguments& arguments, const Words& codecs, const std::str
   return {"-filter:a", "aformat=channel_layouts=mono|stereo|3.0|quad|5.0|5.1|6.1|7.1"};
 }
 
+// FFmpeg would make a video track of cover art in Matroska, and -shortest would end the file with it.
+void choose_extras(const Arguments& arguments, const media::StoredTags& tags, const std::string& format,
+                   bool is_rung, Tracks& tracks) {
+  using enum media::ExtraStream::Kind;
+  const bool holds_covers = format == "mp4" && !is_rung && !has(arguments.for_file, "-shortest");
+  for (const media::ExtraStream& extra : tags.extras) {
+    const char kind = tags.stream_kinds[extra.index];
+    if (has(arguments.maps, fmt::format("-0:{}", kind)) ||
+        has(arguments.maps, fmt::format("-0:{}", extra.index)) ||
+        (kind != 'v' && picks(arguments, tags, kind)) || (kind == 'd' && has(arguments.for_file, "-dn")))
+      continue;
+    if ((extra.kind == kAttachment && format == "matroska") ||
+        (extra.kind == kCover && holds_covers && has({"mjpeg", "png", "bmp"}, extra.codec))) {
+      append(tracks.options, {"-map", fmt::format("0:{}", extra.index)});
+    } else {
+      tracks.lost_extras.push_back(extra.name);
+    }
+  }
+}
+
+// FFmpeg copies the tags of the source and of its other streams, but the video comes from another file.
+Words label_video(const Arguments& arguments, const media::StoredTags& tags) {
+  Words words;
+  if (has(arguments.for_file, "-map_metadata")) return words;
+  if (!tags.timecode.empty()) append(words, {"-metadata", "timecode=" + tags.timecode});
+  for (const std::string& label : tags.video_labels) append(words, {"-metadata:s:v:0", label});
+  return words;
+}
+
 }  // namespace
 
 Tracks choose_tracks(const Arguments& arguments, const media::StoredTags& tags, const std::string& format,
@@ -52,8 +83,8 @@ Tracks choose_tracks(const Arguments& arguments, const media::StoredTags& tags, 
   const Words& subtitles = tags.subtitle_codecs;
   const std::regex text("subrip|ass|ssa|webvtt|mov_text|text");
   const std::regex of_matroska("subrip|ass|ssa|webvtt|(dvd|dvb|hdmv_pgs)_subtitle");
-  const bool copies = format == "matroska" && std::ranges::count(subtitles, "mov_text") == 0;
-  if (!picks(arguments, tags, 's') && std::ranges::count(arguments.for_file, "-sn") == 0) {
+  const bool copies = format == "matroska" && !has(subtitles, "mov_text");
+  if (!picks(arguments, tags, 's') && !has(arguments.for_file, "-sn")) {
     for (size_t i = 0; i < subtitles.size(); ++i) {
       if (!is_rung && std::regex_match(subtitles[i], copies ? of_matroska : text)) {
         append(words, {"-map", fmt::format("0:s:{}", i)});
@@ -64,6 +95,8 @@ Tracks choose_tracks(const Arguments& arguments, const media::StoredTags& tags, 
   }
   for (const std::string& map : arguments.maps) append(words, {"-map", map});
   if (!arguments.maps.empty()) append(words, {"-map", "-0:v"});
+  choose_extras(arguments, tags, format, is_rung, tracks);
+  append(words, label_video(arguments, tags));
   append(words, code_sound(arguments, tags.audio_codecs, format, is_rung));
   if (copies || format == "mp4") append(words, {"-c:s", copies ? "copy" : "mov_text"});
   return tracks;

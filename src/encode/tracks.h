@@ -1,4 +1,4 @@
-// Which of the source's sound and subtitles a delivered file gets.
+// Which of the source's sound, subtitles and other streams a delivered file gets.
 #pragma once
 
 #include "encode/arguments.h"
@@ -8,9 +8,10 @@ namespace isobit::encode {
 struct Tracks {
   Words options;         // For FFmpeg, whose first input is the source. They come before the user's.
   Words lost_subtitles;  // The codecs of those that are left out, though the user has not asked for that.
+  Words lost_extras;     // The names of the other streams that are left out so.
 };
 
-// `format` is the delivered file's. A rung gets no subtitles unless they are asked for.
+// `format` is the delivered file's. A rung gets only video and sound, unless more is asked for.
 Tracks choose_tracks(const Arguments& arguments, const media::StoredTags& tags, const std::string& format,
                      bool is_rung);
 

@@ -1,6 +1,7 @@
 """`isobit encode` on generated titles."""
 
 import json
+import re
 import unittest
 
 from program import built_in_models
@@ -177,6 +178,63 @@ class Sources(TitleTest):
                 self.assertEqual([stream["codec_name"] for kind in streams for stream in kind], codecs)
         done = self.isobit("ladder", source, "-o", "rungs", *ROUGH.split(), "--lowest", "36")
         self.assertIn("subrip are left out", str(done.stderr))
+
+    def left_out(self, source, name, options=""):
+        """The streams that an encode says it leaves out, other than subtitles."""
+        done = self.isobit(
+            "encode", source, "-o", name, *ROUGH.split(), "--metric", "psnr", "--", *options.split()
+        )
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return "".join(re.findall("the output leaves out (.*)", done.stderr.decode()))
+
+    def test_attachments_and_cover_art_are_kept_or_named(self):
+        self.write("serif.ttf", b"glyphs")
+        self.ffmpeg("-i title.y4m -frames 1", "cover.png")
+        font = "-attach serif.ttf -metadata:s:t:0 mimetype=application/x-truetype-font"
+        cover = "-attach cover.png -metadata:s:t:1 mimetype=image/png"
+        source = self.ffmpeg(f"-i title.y4m -t 0.4 -c:v ffv1 {font} {cover}", "source.mkv")
+        font, cover = "the attachment serif.ttf", "the cover art in stream 2"
+        for name, options, codecs, lost in [
+            ("out.mkv", "", ["h264", "ttf"], cover),
+            ("out.mkv", "-map 0:1", ["h264", "ttf"], cover),
+            ("out.mkv", "-map -0:t", ["h264"], cover),
+            ("out.mp4", "-tag:v avc1", ["h264", "png"], font),
+            ("out.mp4", "-map -0:v", ["h264"], font),
+            ("out.mp4", "-shortest", ["h264"], f"{font}, {cover}"),
+            ("out.webm", "-cpu-used 5", ["vp9"], f"{font}, {cover}"),
+        ]:
+            with self.subTest(name=name, options=options):
+                self.assertEqual(self.left_out(source, name, options), lost)
+                streams = self.probe(name, "stream", "")["streams"]
+                self.assertEqual([stream["codec_name"] for stream in streams], codecs)
+                self.assertEqual(len(self.probe(name, "stream", "V")["streams"]), 1)
+
+    def test_a_masters_timecode_chapters_and_language_are_kept(self):
+        self.write("chapters.txt", b";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/10\nSTART=0\nEND=4\ntitle=One\n")
+        labels = "-timecode 10:00:00:05 -metadata:s:v language=fra"
+        source = self.ffmpeg(f"-i title.y4m -i chapters.txt -t 0.4 -qp 4 {labels}", "master.mov")
+        for name, options, timecode in [
+            ("out.mp4", "", "10:00:00:05"),
+            ("out.mkv", "", "10:00:00:05"),
+            ("out.mp4", "-timecode 01:00:00:00", "01:00:00:00"),
+        ]:
+            with self.subTest(name=name, options=options):
+                self.assertEqual(self.left_out(source, name, options), "")
+                found = self.probe(name, "stream_tags:format_tags:chapter_tags")
+                tags = found["format"]["tags"] | found["streams"][0]["tags"]
+                self.assertEqual(
+                    (tags.get("timecode") or tags["TIMECODE"], tags["language"]), (timecode, "fra")
+                )
+                self.assertEqual([chapter["tags"]["title"] for chapter in found["chapters"]], ["One"])
+        self.made(source, "out.mp4", "-map_metadata -1", ROUGH)
+        self.assertNotIn("timecode", self.stream("out.mp4")["tags"])
+
+    def test_data_and_further_video_are_named(self):
+        self.write("data.bin", b"readings")
+        inputs = "-i title.y4m -f data -i data.bin -map 0 -map 0 -map 1"
+        source = self.ffmpeg(f"{inputs} -t 0.4 -c:v libx264 -qp 4 -c:d copy", "source.ts")
+        self.assertEqual(self.left_out(source, "out.mp4"), "video stream 1, data stream 2")
+        self.assertEqual(self.left_out(source, "out.mp4", "-dn"), "video stream 1")
 
     def test_faulty_sound_options_fail_before_the_search(self):
         source = self.ffmpeg("-i title.y4m -itsoffset 1 -f lavfi -i sine=d=1 -c:v ffv1", "source.mkv")

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include <fmt/format.h>
+
 #include "media/decoding/decoding.h"
 #include "media/joining/muxing.h"
 
@@ -71,6 +73,53 @@ std::optional<ClockBreak> find_clock_break(const std::string& path) {
   return restart;
 }
 
+std::string tag_of(const AVStream& stream, const char* key) {
+  const AVDictionaryEntry* tag = av().av_dict_get(stream.metadata, key, nullptr, 0);
+  return tag != nullptr ? tag->value : "";
+}
+
+// FFmpeg shows as data a timecode's track, QuickTime's track of chapters, and a DVD's navigation packets.
+bool is_bookkeeping(const AVCodecParameters& data, const AVFormatContext& file) {
+  return data.codec_tag == MKTAG('t', 'm', 'c', 'd') || data.codec_id == AV_CODEC_ID_DVD_NAV ||
+         (data.codec_tag == MKTAG('t', 'e', 'x', 't') && file.nb_chapters > 0);
+}
+
+void list_streams(const Demuxer& demuxer, StoredTags& tags) {
+  using enum ExtraStream::Kind;
+  const AVFormatContext& file = demuxer.container();
+  for (const AVStream* stream : std::span(file.streams, file.nb_streams)) {
+    const int index = stream->index;
+    const std::string codec = av().avcodec_get_name(stream->codecpar->codec_id);
+    switch (stream->codecpar->codec_type) {
+      case AVMEDIA_TYPE_AUDIO:
+        tags.stream_kinds += 'a';
+        tags.audio_codecs.push_back(codec);
+        break;
+      case AVMEDIA_TYPE_SUBTITLE:
+        tags.stream_kinds += 's';
+        tags.subtitle_codecs.push_back(codec);
+        break;
+      case AVMEDIA_TYPE_ATTACHMENT:
+        tags.stream_kinds += 't';
+        tags.extras.push_back({kAttachment, index, codec, "the attachment " + tag_of(*stream, "filename")});
+        break;
+      case AVMEDIA_TYPE_VIDEO:
+        tags.stream_kinds += 'v';
+        if (index == demuxer.stream().index) break;
+        if ((stream->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0) {
+          tags.extras.push_back({kCover, index, codec, fmt::format("the cover art in stream {}", index)});
+        } else {
+          tags.extras.push_back({kVideo, index, codec, fmt::format("video stream {}", index)});
+        }
+        break;
+      default:
+        tags.stream_kinds += 'd';
+        if (!is_bookkeeping(*stream->codecpar, file))
+          tags.extras.push_back({kData, index, codec, fmt::format("data stream {}", index)});
+    }
+  }
+}
+
 }  // namespace
 
 Ratio Ratio::near(double value, int most) {
@@ -95,13 +144,11 @@ StoredTags read_stored_tags(const std::string& path, const StreamInfo& info) {
     const std::optional<double> start = demuxer.seconds(decoding.first());
     tags.video_start = start.value_or(tags.file_start);
     if (start) tags.tick = {demuxer.stream().time_base.num, demuxer.stream().time_base.den};
-    for (const AVStream* other : std::span(file.streams, file.nb_streams)) {
-      const AVMediaType type = other->codecpar->codec_type;
-      const char kind = type == AVMEDIA_TYPE_AUDIO ? 'a' : type == AVMEDIA_TYPE_SUBTITLE ? 's' : 'v';
-      tags.stream_kinds += kind;
-      if (kind == 'v') continue;
-      (kind == 'a' ? tags.audio_codecs : tags.subtitle_codecs)
-          .emplace_back(av().avcodec_get_name(other->codecpar->codec_id));
+    list_streams(demuxer, tags);
+    tags.timecode = demuxer.timecode();
+    for (const char* key : {"language", "title"}) {
+      if (const std::string value = tag_of(demuxer.stream(), key); !value.empty())
+        tags.video_labels.push_back(fmt::format("{}={}", key, value));
     }
     tags.clock_break = find_clock_break(path);
   }

@@ -43,6 +43,16 @@ struct ClockBreak {
   double to = 0;
 };
 
+// A stream that is not the video, sound or subtitles, and does not only hold a timecode or the chapters.
+struct ExtraStream {
+  enum class Kind : uint8_t { kAttachment, kCover, kVideo, kData };
+
+  Kind kind = Kind::kData;
+  int index = 0;
+  std::string codec;
+  std::string name;  // As "the attachment Serif.ttf" or "data stream 2".
+};
+
 struct StoredTags {
   static constexpr int kUnspecified = 2;
 
@@ -58,7 +68,11 @@ struct StoredTags {
   double file_start = 0;
   std::vector<std::string> audio_codecs;  // By FFmpeg's names.
   std::vector<std::string> subtitle_codecs;
-  std::string stream_kinds;  // By stream: 'a' for sound, 's' for subtitles, and 'v' for any other.
+  std::vector<ExtraStream> extras;
+  std::string
+      stream_kinds;      // By stream, FFmpeg's letter: 'v', 'a', 's', 't' for attachments, or 'd' for data.
+  std::string timecode;  // That of the first frame, or "".
+  std::vector<std::string> video_labels;  // The video's language and title, as "language=fra".
   std::optional<ClockBreak> clock_break;  // The first jump forwards, or else the first restart.
 };
 
