@@ -37,12 +37,14 @@ std::string assemble(Studio& studio, const Rung& rung, std::span<const media::En
   const std::string format = format_of(rung.path);
   const std::string joined = studio.store().scratch_name();
   std::string made = studio.store().scratch_name();
+  Words tracks = tracks_of(studio, rung).options;
+  append(tracks, drop_hidden(title.tags, format, studio.brief().version));
   try {
     const std::string tag = media::join_shots(
         {shots, title.times, title.tick, rung.rendition->look.is_hdr ? title.tags.hdr : media::HdrMetadata(),
          format == "mp4" ? format : "matroska", joined});
     if (!tag.empty()) more.insert(more.end(), {"-tag:v:0", tag});
-    studio.ffmpeg().finish(joined, format, tracks_of(studio, rung).options, more, made);
+    studio.ffmpeg().finish(joined, format, tracks, more, made);
   } catch (const InputError& error) {
     throw InputError("{}: {}", rung.path, error.what());
   }

@@ -73,6 +73,14 @@ Words label_video(const Arguments& arguments, const media::StoredTags& tags) {
   return words;
 }
 
+// FFmpeg 9 states all hidden sound as the codec's delay, so a decoder would skip as much of what is left. The
+// last release that does not is 8.1, with libavformat 62.12.
+bool may_hide_sound_itself(const std::string& version) {
+  std::smatch parts;
+  return !std::regex_search(version, parts, std::regex(R"(libavformat +(\d{1,4})\. *(\d{1,4}))")) ||
+         std::pair(std::stoi(parts.str(1)), std::stoi(parts.str(2))) > std::pair(62, 12);
+}
+
 }  // namespace
 
 Tracks choose_tracks(const Arguments& arguments, const media::StoredTags& tags, const std::string& format,
@@ -100,6 +108,22 @@ Tracks choose_tracks(const Arguments& arguments, const media::StoredTags& tags, 
   append(words, code_sound(arguments, tags.audio_codecs, format, is_rung));
   if (copies || format == "mp4") append(words, {"-c:s", copies ? "copy" : "mov_text"});
   return tracks;
+}
+
+// An MP4 that was cut without encoding has packets before 0. In Matroska, which has no edit list, FFmpeg
+// would show them and delay the rest, and in MP4 such a cue would move the others. Up to four packets of
+// sound may be a codec's priming, and stay. The noise filter only drops packets here, and counts in them
+// because FFmpeg 5 gives it a wrong time base.
+Words drop_hidden(const media::StoredTags& tags, const std::string& format, const std::string& version) {
+  // What is before 0 is not hidden if a transport stream's clock wraps, or if a late picture has been moved
+  // to 0.
+  const bool has_sound = !tags.audio_codecs.empty();
+  if (tags.file_start < 0 || (!has_sound && tags.video_start > 0)) return {};
+  Words words;
+  if (has_sound && format != "mp4" && !may_hide_sound_itself(version))
+    append(words, {"-bsf:a", R"(noise=drop=lt(startpts\,-4*duration)*lte(pts+duration\,0))"});
+  if (has(tags.subtitle_codecs, "mov_text")) append(words, {"-bsf:s", R"(noise=drop=lt(pts\,0))"});
+  return words;
 }
 
 }  // namespace isobit::encode

@@ -15,4 +15,7 @@ struct Tracks {
 Tracks choose_tracks(const Arguments& arguments, const media::StoredTags& tags, const std::string& format,
                      bool is_rung);
 
+// Options that leave out what the source's edit list hides. `version` is what FFmpeg says of itself.
+Words drop_hidden(const media::StoredTags& tags, const std::string& format, const std::string& version);
+
 }  // namespace isobit::encode

@@ -81,6 +81,37 @@ class Sources(TitleTest):
         lags = [self.times(name, "a")[0] - self.times(name)[0] for name in (source, "out.mp4")]
         self.assertAlmostEqual(*lags, delta=0.002)
 
+    def sound(self, name):
+        """When the first sample is heard, counted from the first picture, and the samples as bytes."""
+        samples = self.read(self.ffmpeg(f"-i {name} -f u8", "sound.raw"))
+        return self.times(name, "a")[0] - self.times(name)[0], samples
+
+    def cues(self, name):
+        """When each subtitle starts, counted from the first picture. MP4 fills gaps with two bytes."""
+        packets = self.probe(name, "packet=pts_time,size", "s")["packets"]
+        return [float(cue["pts_time"]) - self.times(name)[0] for cue in packets if int(cue["size"]) > 2]
+
+    def test_what_an_edit_list_hides_is_left_out_and_priming_stays(self):
+        self.write(
+            "words.srt", b"1\n00:00:00,200 --> 00:00:00,600\nGone\n\n2\n00:00:01,200 --> 00:00:01,400\nKept\n"
+        )
+        inputs = "-i title.y4m -f lavfi -i sine=r=48000:d=0.5,adelay=1400 -i words.srt"
+        whole = self.ffmpeg(f"{inputs} -qp 4 -c:s mov_text", "whole.mp4")
+        cut = self.ffmpeg(f"-ss 0.4 -i {whole} -map 0 -c copy", "cut.mp4")
+        for name, options in [("out.mkv", ""), ("out.webm", "-cpu-used 5"), ("out.mp4", "")]:
+            with self.subTest(name):
+                self.made(cut, name, options, ROUGH)
+                start, samples = self.sound(name)
+                silence = next(i for i, sample in enumerate(samples) if abs(sample - 128) > 8)
+                self.assertAlmostEqual(start, 0, delta=0.025)
+                self.assertAlmostEqual(start + silence / 48000, 1, delta=0.01)
+                self.assertLess(self.times(name)[0], 0.025)
+                (cue,) = self.cues(name)
+                self.assertAlmostEqual(cue, self.cues(cut)[-1], delta=0.002)
+        self.made(whole, "out.mkv", flags=ROUGH)
+        counts = [len(self.probe(name, "packet=size", "a")["packets"]) for name in (whole, "out.mkv")]
+        self.assertEqual(*counts)
+
     def test_a_variable_rate_is_kept_and_long_shots_are_cut(self):
         stretch = "settb=1/1000,setpts=(N*40+gt(N\\,4)*(N-4)*860)"
         coding = "-fps_mode passthrough -enc_time_base 1:1000 -c:v libvpx -cpu-used 8 -b:v 2M -c:a libvorbis"
