@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <regex>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cmaf/sound_coding.h"
 
@@ -44,11 +44,15 @@ Words code_sound(const Arguments& arguments, const Words& codecs, const std::str
   return {"-filter:a", "aformat=channel_layouts=mono|stereo|3.0|quad|5.0|5.1|6.1|7.1"};
 }
 
-// FFmpeg would make a video track of cover art in Matroska, and -shortest would end the file with it.
+// FFmpeg would make a track of cover art in Matroska or a fragmented MP4, and -shortest may end the file with
+// it.
 void choose_extras(const Arguments& arguments, const media::StoredTags& tags, const std::string& format,
                    bool is_rung, Tracks& tracks) {
   using enum media::ExtraStream::Kind;
-  const bool holds_covers = format == "mp4" && !is_rung && !has(arguments.for_file, "-shortest");
+  const std::regex unusual(R"(-shortest|frag_|-movflags (?!\+?faststart( |$)))");
+  const bool holds_covers =
+      format == "mp4" && !is_rung &&
+      !std::regex_search(fmt::format("{}", fmt::join(arguments.for_file, " ")), unusual);
   for (const media::ExtraStream& extra : tags.extras) {
     const char kind = tags.stream_kinds[extra.index];
     if (has(arguments.maps, fmt::format("-0:{}", kind)) ||

@@ -229,8 +229,9 @@ class Sources(TitleTest):
             ("out.mkv", "", ["h264", "ttf"], cover),
             ("out.mkv", "-map 0:1", ["h264", "ttf"], cover),
             ("out.mkv", "-map -0:t", ["h264"], cover),
-            ("out.mp4", "-tag:v avc1", ["h264", "png"], font),
+            ("out.mp4", "-tag:v avc1 -movflags +faststart", ["h264", "png"], font),
             ("out.mp4", "-map -0:v", ["h264"], font),
+            ("out.mp4", "-movflags frag_keyframe+empty_moov", ["h264"], f"{font}, {cover}"),
             ("out.mp4", "-shortest", ["h264"], f"{font}, {cover}"),
             ("out.webm", "-cpu-used 5", ["vp9"], f"{font}, {cover}"),
         ]:
