@@ -129,8 +129,7 @@ class Framer {
     std::optional<Finding> found = find(plain, sampler);
     if (found ? found->overlap == plain && expects_plain() : is_untouched()) return found;
     for (const Start& start : guess_starts(*streams_[0], *streams_[1], kPatience)) {
-      Sampler moved(*streams_[0], *streams_[1], Pairing::kAuto, start.offset);
-      const std::optional<Finding> other = find(plain, moved);
+      const std::optional<Finding> other = find_near(plain, start.offset);
       if (other && (!found || other->is_better_than(*found))) found = other;
     }
     return found;
@@ -167,6 +166,31 @@ class Framer {
   }
 
  private:
+  // A guess may be a few frames off. A reading that scales or shifts the picture then makes up for that.
+  std::optional<Finding> find_near(const Overlap& plain, int64_t offset) const {
+    const auto find_at = [&](int64_t tried) {
+      Sampler sampler(*streams_[0], *streams_[1], Pairing::kAuto, tried);
+      return find(plain, sampler);
+    };
+    std::optional<Finding> best = find_at(offset);
+    for (const int step : {4, -4, 2, -2, 1, -1}) {
+      if (!best || is_simple(best->overlap)) break;
+      const std::optional<Finding> other = find_at(offset + step);
+      if (!other || !other->is_better_than(*best)) continue;
+      best = other;
+      offset += step;
+    }
+    return best;
+  }
+
+  // Whether one picture is whole, and the other is too or has a part of that size.
+  bool is_simple(const Overlap& overlap) const {
+    const auto& [ours, theirs] = overlap;
+    const int whole =
+        (ours == Window::whole(reference_.format)) + (theirs == Window::whole(distorted_.format));
+    return whole == 2 || (whole == 1 && ours.width == theirs.width && ours.height == theirs.height);
+  }
+
   static OverlapTrial::Pictures pictures_of(const std::vector<const SampledPair*>& samples) {
     OverlapTrial::Pictures pictures;
     for (const SampledPair* pair : samples)
