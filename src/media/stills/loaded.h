@@ -1,6 +1,8 @@
 // The libraries that only some stills need, each loaded on first use.
 #pragma once
 
+#include <mutex>
+
 #include "base/library.h"
 #include "media/containers/input.h"
 
@@ -9,6 +11,9 @@ namespace isobit::media {
 // The one such structure. Its kNeed says what needs which library.
 template <class Functions>
 const Functions& loaded(const Input& input) try {
+  // ThreadSanitizer does not know that one failed initialisation of a static ends before the next begins.
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
   static const Functions functions;
   return functions;
 } catch (const Error& error) {
