@@ -103,17 +103,6 @@ class Framer {
     Overlap overlap;
     bool is_tag = false;
     int64_t misfit = 0;
-
-    // In a pan, a shifted picture fits as well as one of the right moment. That one keeps more of itself.
-    bool is_better_than(const Finding& other) const {
-      const auto area = [](const Overlap& in) {
-        return int64_t{in.reference.width} * in.reference.height +
-               int64_t{in.distorted.width} * in.distorted.height;
-      };
-      const int64_t gain = area(overlap) - area(other.overlap);
-      if (gain == 0) return misfit < other.misfit;
-      return gain > 0 ? 3 * misfit <= 4 * other.misfit : 4 * misfit < 3 * other.misfit;
-    }
   };
 
   Framer(Stream& reference, Stream& distorted, bool crops)
@@ -125,12 +114,13 @@ class Framer {
   // Samples that are out of step show a false reading or none, and that in turn hides the true start from the
   // alignment. So a reading that is not the expected one is held against that at a guessed start.
   std::optional<Finding> find_at_any_start(const Overlap& plain, Sampler& sampler) const {
-    constexpr int64_t kPatience = 32;
     std::optional<Finding> found = find(plain, sampler);
     if (found ? found->overlap == plain && expects_plain() : is_untouched()) return found;
-    for (const Start& start : guess_starts(*streams_[0], *streams_[1], kPatience)) {
+    // A reading of pictures that stand still holds at any start.
+    const int64_t patience = found ? 32 : 256;
+    for (const Start& start : guess_starts(*streams_[0], *streams_[1], patience)) {
       const std::optional<Finding> other = find_near(plain, start.offset);
-      if (other && (!found || other->is_better_than(*found))) found = other;
+      if (other && (!found || is_better(*other, *found))) found = other;
     }
     return found;
   }
@@ -174,13 +164,20 @@ class Framer {
     };
     std::optional<Finding> best = find_at(offset);
     for (const int step : {4, -4, 2, -2, 1, -1}) {
-      if (!best || is_simple(best->overlap)) break;
+      // Beside a cut, one frame is enough to spoil a sample.
+      if (best ? is_simple(best->overlap) : std::abs(step) > 1) continue;
       const std::optional<Finding> other = find_at(offset + step);
-      if (!other || !other->is_better_than(*best)) continue;
+      if (!other || (best && !is_better(*other, *best))) continue;
       best = other;
       offset += step;
     }
     return best;
+  }
+
+  // In a pan or a zoom, a picture that is shifted or scaled fits nearly as well as one of the right moment.
+  bool is_better(const Finding& one, const Finding& other) const {
+    const auto cost = [&](const Finding& found) { return found.misfit * (is_simple(found.overlap) ? 3 : 4); };
+    return cost(one) < cost(other);
   }
 
   // Whether one picture is whole, and the other is too or has a part of that size.
