@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "align/cadence.h"
+
 namespace isobit::align {
 namespace {
 
@@ -11,6 +13,16 @@ constexpr std::array<int64_t, 10> kLags = {-1, 1, -2, 2, -4, 4, -8, 8, -16, 16};
 // Motion is compared over so many frames, in which it outgrows the noise of coding.
 constexpr int64_t kMotionSpan = 4;
 constexpr int64_t kLeastStrangers = 4;
+
+// Whether the rates differ, and the pictures show that other frames were doubled or dropped than the times
+// say.
+bool misses_cadence(const Pairs& pairs, int64_t first, int64_t end) {
+  const auto& [reference, distorted, map] = pairs;
+  if (!pairs.has_times() || first >= end || map[end - 1] - map[first] == end - 1 - first) return false;
+  const Track wanted = reference.part(first, end);
+  const Track shown = distorted.part(map[first], map[end - 1] + 1);
+  return has_other_cadence({wanted, true}, {shown, true}, path_of(map.part(first, end)));
+}
 
 }  // namespace
 
@@ -58,7 +70,8 @@ Verdict judge(const Pairs& pairs, int64_t first, int64_t end) {
   }
   if (strangers >= kLeastStrangers && 4 * strangers > 3 * judged && !motion.agrees())
     return Verdict::kUnrelated;
-  if (doubted || scattered >= 2 * kProof || unlike >= kLeastStrangers || motion.differs())
+  if (doubted || scattered >= 2 * kProof || unlike >= kLeastStrangers || motion.differs() ||
+      misses_cadence(pairs, first, end))
     return Verdict::kDoubted;
   return std::min(against[0], against[1]) >= kProof ? Verdict::kConfirmed : Verdict::kOpen;
 }

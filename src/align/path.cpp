@@ -102,13 +102,14 @@ class Finder {
     for (const Tip& tip : tips_) {
       if (tip.cost <= best.cost) best = tip;
     }
-    Path path{std::vector<int32_t>(distorted_.size(), Path::kNothing), 0};
+    Path path{std::vector<int32_t>(distorted_.size(), Path::kNothing), {}};
     int64_t end = best.end;
     for (const Leg* leg = best.leg.get(); leg != nullptr; end = leg->before_end, leg = leg->before.get()) {
       for (int64_t frame = leg->first; frame < end; ++frame)
         path.shows[frame] = static_cast<int32_t>(leg->shows + frame - leg->first);
-      path.breaks += leg->is_break ? 1 : 0;
+      if (leg->is_break) path.breaks.push_back(leg->first);
     }
+    std::ranges::reverse(path.breaks);
     return path;
   }
 
@@ -254,6 +255,13 @@ class Finder {
 };
 
 }  // namespace
+
+std::vector<int32_t> path_of(const Map& map) {
+  std::vector<int32_t> shows;
+  for (int64_t frame = map.first(); frame < map.end; ++frame)
+    shows.resize(map[frame] + 1, static_cast<int32_t>(frame));
+  return shows;
+}
 
 Path find_path(const Clock& reference, const Clock& distorted, const std::vector<int32_t>& plain) {
   return Finder(reference, distorted, plain).find();

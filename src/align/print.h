@@ -93,6 +93,8 @@ class Motion {
   // Whether the reference moves clearly.
   bool is_clear() const { return reference_ > steps_ * Print::distance_of(4); }
   int64_t misfit() const { return apart_ * kUnrelated / (reference_ + distorted_ + 1); }
+  // The energy of the difference between the two videos' changes.
+  int64_t apart() const { return apart_; }
 
  private:
   int64_t steps_ = 0;

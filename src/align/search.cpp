@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "align/cadence.h"
 #include "align/path.h"
 #include "align/stills.h"
 
@@ -16,14 +17,6 @@ struct Anchor {
   int64_t distorted;
 };
 
-// For each of the encode's frames, the first reference frame that has it or a later one.
-std::vector<int32_t> path_of(const Map& map) {
-  std::vector<int32_t> shows;
-  for (int64_t frame = map.first(); frame < map.end; ++frame)
-    shows.resize(map[frame] + 1, static_cast<int32_t>(frame));
-  return shows;
-}
-
 // The pairing of the two videos if they are read by their times, or by their count of frames.
 class Reading {
  public:
@@ -33,8 +26,10 @@ class Reading {
         distorted_(by_times.distorted, follows_times) {
     std::vector<int32_t> plain(std::min(reference_.size(), distorted_.size()));
     std::iota(plain.begin(), plain.end(), 0);
-    const Path path = find_path(reference_, distorted_, follows_times ? path_of(by_times.map) : plain);
-    breaks_ = path.breaks;
+    if (follows_times) plain = path_of(by_times.map);
+    Path path = find_path(reference_, distorted_, plain);
+    if (follows_times) path.shows = follow_cadence(reference_, distorted_, plain, path);
+    breaks_ = std::ssize(path.breaks);
     choose_anchors(path);
     if (anchors_.empty()) {
       map_ = by_times.map;
@@ -143,6 +138,10 @@ class Reading {
   // Frames before the first anchor are scored too, however poor, but for two leaders that differ.
   void add_head() {
     const Anchor anchor = anchors_.front();
+    // An encode whose first frames are uneven has kept the first that it was given, and so starts there.
+    if (anchor.distorted == 0 && anchors_.size() > 2 &&
+        offset_of(anchor) - offset_of(anchors_[2]) >= reference_.step(anchor.reference))
+      return;
     Stillness leader;
     for (int64_t frame = 0; frame < anchor.reference; ++frame) leader.see(reference_.print(frame));
     for (int64_t frame = 0; frame < anchor.reference; ++frame) {

@@ -314,6 +314,57 @@ TEST_P(Seeded, AHigherRateGivesEachFrameItsOwnPicture) {
   EXPECT_THAT(found.events, IsEmpty());
 }
 
+// The motion is so slight beside the noise that hardly a frame can be placed by itself.
+TEST_P(Seeded, FramesTooAlikeToPlaceFollowTheCadence) {
+  const Video source = film(700, 8);
+  for (const int64_t step : {38'361, 32'000, 16'667, 48'000}) {
+    Frames nearest = count(0, static_cast<int>(699 * kStep / step));
+    for (int& frame : nearest) frame = static_cast<int>((frame * step + step / 2) / kStep);
+    const Alignment found = align(track_of(source), track_of(encode(pick(source, nearest), 12), step));
+    ASSERT_TRUE(found.moves()) << step;
+    const auto is_wrong = [&](int frame) { return nearest[found.map[frame]] != frame; };
+    // Where the phase meets a frame's time almost exactly, the frame has only itself to go by.
+    EXPECT_LE(std::ranges::count_if(nearest, is_wrong), step == 38'361 ? 7 : 0) << step;
+    EXPECT_THAT(found.events, IsEmpty()) << step;
+  }
+}
+
+TEST_P(Seeded, AStarvedEncodeAtHalfTheRateKeepsItsPairs) {
+  const Video source = film(200, between(2, 60));
+  Frames halved = count(0, 100);
+  for (int& frame : halved) frame *= 2;
+  const Video starved = pick(encode(source, between(20, 80), between(50, 90)), halved);
+  EXPECT_FALSE(align(track_of(source), track_of(starved, 2 * kStep)).moves());
+}
+
+// FFmpeg's -r keeps every frame until its pictures lag by over a step.
+TEST_P(Seeded, ALowerRateMayKeepAllOfItsFirstFrames) {
+  const Video source = film(400);
+  for (const int first : {0, between(1, 4), between(5, 200)}) {
+    for (const auto& [ratio, lag] : {std::pair(2, 3), {3, 4}, {4, 5}}) {
+      Frames kept = count(0, 40);
+      for (int& frame : kept) frame = first + std::max(frame, ratio * frame - lag);
+      const Alignment found = align(track_of(source), track_of(encode(pick(source, kept)), ratio * kStep));
+      EXPECT_EQ(found.map.first(), first);
+      for (int frame = 0; frame < 40; ++frame) EXPECT_EQ(found.map[kept[frame]], frame);
+      EXPECT_EQ(found.events, std::vector(first > 0 ? 1 : 0, Event{kMissing, 0, first}));
+    }
+  }
+}
+
+TEST_P(Seeded, ALossAtAHigherRateChangesThePhase) {
+  const Video source = film(300);
+  const int first = between(50, 250);
+  const int lost = between(5, 20);
+  Frames repeated = count(0, (300 - lost) * 5 / 4 - 1);
+  for (int& frame : repeated) {
+    frame = (4 * frame + 2) / 5;
+    if (frame >= first) frame += lost;
+  }
+  const Alignment found = align(track_of(source), track_of(encode(pick(source, repeated)), kStep * 4 / 5));
+  for (const int frame : repeated) EXPECT_EQ(repeated[found.map[frame]], frame);
+}
+
 TEST_P(Seeded, AChangeOfRateLosesNothing) {
   const Video source = film(1200);
   const int64_t step = kStep + std::array{40, 1'667, 10'000}[GetParam() % 3];

@@ -42,6 +42,15 @@ class Times(ClipTest):
         self.assert_pairs(result, ALL[::2], ALL[::2])
         self.assert_warns(result, "0 repeated, 5 passed over")
 
+    def test_a_late_encode_at_a_lower_rate_starts_at_its_first_picture(self):
+        """FFmpeg's -r keeps its first four frames, and only then every other."""
+        reference = self.source("a.y4m", range(60), "F30:1")
+        for first in (0, 3, 15):
+            kept = [first + max(n, 2 * n - 3) for n in range(20)]
+            result = self.result(reference, self.encode("b.y4m", kept, "F15:1"))
+            scored = range(first, kept[-1] + 2)
+            self.assert_pairs(result, scored, [max(t for t in kept if t <= frame) for frame in scored])
+
     def test_a_gap_holds_the_frame_before(self):
         self.encode("b.y4m", ALL)
         gaps = self.ffmpeg(r"-i b.y4m -vf select=not(between(n\,4\,5)) -fps_mode vfr -c:v ffv1", "b.mkv")
