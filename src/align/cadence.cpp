@@ -16,9 +16,17 @@ constexpr int64_t kLeastGain = 4 * kBit;
 // What each frame pays for each step that the cadence strays from the path, beyond half a step. A starved
 // encode lags a little in all of its frames, which would otherwise add up to a proof.
 constexpr int64_t kStrayCost = kBit / 2;
-// Each stretch has its own phase, since an edit or a drifting clock may change it.
-constexpr int64_t kLongestStretch = 512;
-constexpr int64_t kShortestStretch = 6;
+// Each passage has its own phase, since an edit or a drifting clock may change it.
+constexpr int64_t kLongestPassage = 512;
+constexpr int64_t kShortestPassage = 6;
+constexpr int kMostTurns = 4;
+
+// Frames of the encode that are taken to have one phase.
+struct Passage {
+  int64_t first;
+  int64_t end;
+  int turns;  // How often it may still be split, which bounds the work.
+};
 
 // Rates that are closer than 2% double or drop too few frames to have a cadence.
 bool is_longer(int64_t step, int64_t other) { return 50 * (step - other) > other; }
@@ -37,13 +45,14 @@ int64_t head_of(const Clock& reference, const Clock& distorted) {
 // one phase. In the head, frame n shows none before reference frame start + n.
 class Cadence {
  public:
-  // The one that fits best near a path, if the rates differ. The path's last frame shows something.
+  // The one that fits best near a path, if the rates differ.
   static std::optional<Cadence> fit(const Clock& reference, const Clock& distorted,
                                     const std::vector<int32_t>& path, int64_t first, int64_t end) {
     const int64_t last = end - 1;
+    if (end - first < kShortestPassage || path[last] == Path::kNothing) return std::nullopt;
     int64_t from = first;
     while (path[from] == Path::kNothing) ++from;
-    if (end - first < kShortestStretch || path[last] <= path[from]) return std::nullopt;
+    if (path[last] == path[from]) return std::nullopt;
     Cadence cadence(reference, distorted, path, first, end);
     const int64_t step = cadence.step_ = (distorted.time(last) - distorted.time(from)) / (last - from);
     const int64_t other = cadence.reference_step_ =
@@ -68,6 +77,24 @@ class Cadence {
     for (int64_t frame = first_; frame < end_; ++frame)
       sum += misfit(frame, nearest) - misfit_at(frame, phase_);
     return sum;
+  }
+
+  // A frame or two that are lost or added change the phase, though the path may need no break for them. This
+  // is the inner end of the run of frames that the path fits best, if it fits them clearly better. The path
+  // also fits the noise, so each frame's first quarter bit does not count, and no frame is a proof by itself.
+  std::optional<int64_t> turn() const {
+    const auto on_path = [&](int64_t frame) {
+      return path_[frame] == Path::kNothing ? (*this)[frame] : path_[frame];
+    };
+    int64_t inner = end_;
+    int64_t most = kProof;
+    for (int64_t frame = first_, from = first_, sum = 0; frame < end_; ++frame) {
+      sum += std::min(misfit_at(frame, phase_) - misfit(frame, on_path), kProof / 2) - kBit / 4;
+      if (sum <= 0) std::tie(from, sum) = std::pair(frame + 1, 0);
+      if (sum > most)
+        std::tie(most, inner) = std::pair(sum, from - first_ >= end_ - frame ? from : frame + 1);
+    }
+    return inner < end_ ? std::optional(inner) : std::nullopt;
   }
 
  private:
@@ -182,10 +209,10 @@ bool objects(const Clock& reference, const Print& print, int64_t shows, int64_t 
   return !resembles(print, residual(wanted)) || evidence(residual(wanted), rival) > kBit;
 }
 
-// Where the stretch from this frame ends: at a break, unless the head may have caused it.
-int64_t end_of_stretch(const Path& path, int64_t first, int64_t head) {
+// Where the passage from this frame ends: at a break, unless the head may have caused it.
+int64_t end_of_passage(const Path& path, int64_t first, int64_t head) {
   const int64_t left = std::ssize(path.shows) - first;
-  const int64_t most = first + left / (left / kLongestStretch + 1);
+  const int64_t most = first + left / (left / kLongestPassage + 1);
   int64_t end = first == 0 && path.shows[head] != Path::kNothing ? head + 1 : first + 1;
   if (path.shows[end - 1] == Path::kNothing) return end;
   while (end < most && path.shows[end] != Path::kNothing && !std::ranges::binary_search(path.breaks, end))
@@ -213,11 +240,18 @@ std::vector<int32_t> follow_cadence(const Clock& reference, const Clock& distort
                                     const std::vector<int32_t>& plain, const Path& path) {
   std::vector<int32_t> shows = path.shows;
   const int64_t head = head_of(reference, distorted);
-  for (int64_t first = 0, end = 0; first < std::ssize(shows); first = end) {
-    end = end_of_stretch(path, first, head);
-    if (path.shows[end - 1] == Path::kNothing) continue;
+  std::vector<Passage> passages;
+  for (int64_t first = 0; first < std::ssize(shows); first = passages.back().end)
+    passages.push_back({first, end_of_passage(path, first, head), kMostTurns});
+  while (!passages.empty()) {
+    const auto [first, end, turns] = passages.back();
+    passages.pop_back();
     const std::optional<Cadence> cadence = Cadence::fit(reference, distorted, path.shows, first, end);
     if (!cadence) continue;
+    if (const std::optional<int64_t> turn = cadence->turn()) {
+      if (turns > 0) passages.insert(passages.end(), {{first, *turn, turns - 1}, {*turn, end, turns - 1}});
+      continue;
+    }
     if (const int64_t gain = cadence->gain_over(plain); gain != 0 && gain < kLeastGain) continue;
     for (int64_t frame = first; frame < end; ++frame) {
       if (!objects(reference, distorted.print(frame), shows[frame], (*cadence)[frame]))

@@ -15,6 +15,7 @@ namespace {
 struct Anchor {
   int64_t reference;
   int64_t distorted;
+  int64_t held = 0;  // How long copies of it have been on screen before, if the reference pauses for as long.
 };
 
 // The pairing of the two videos if they are read by their times, or by their count of frames.
@@ -79,6 +80,9 @@ class Reading {
     // The offsets since the last slip. A change of rate makes them swing by a frame or so, and loses nothing.
     int64_t low = 0;
     int64_t high = 0;
+    // At a lower rate the offset may fall at first. That counts as a swing of one frame if it is gradual, or
+    // else as none.
+    bool is_head = true;
     for (size_t i = 1; i < anchors_.size(); ++i) {
       const auto [from, to] = std::pair(anchors_[i - 1], anchors_[i]);
       if (i == 1) low = high = offset_of(from);
@@ -86,10 +90,11 @@ class Reading {
       low = std::min(low, offset_of(to));
       high = std::max(high, offset_of(to));
       const int64_t lost = offset_of(to) - offset_of(from);
-      const int64_t least =
-          std::max(reference_.under_a_step(from.reference), distorted_.under_a_step(from.distorted));
-      if (std::abs(lost) < least || (swings && 2 * (high - low) < 5 * least) ||
-          (is_plain(from) && is_plain(to)))
+      const int64_t fine = reference_.under_a_step(from.reference);
+      const int64_t least = std::max(fine, distorted_.under_a_step(from.distorted));
+      is_head = is_head && lost < 0 && -lost < least;
+      if (is_head) high = -lost >= fine ? low : std::min(high, low + fine);
+      if (std::abs(lost) < least || (swings && high - low < 2 * least) || (is_plain(from) && is_plain(to)))
         continue;
       low = high = offset_of(to);
       const int64_t step = lost > 0 ? reference_.step(to.reference) : distorted_.step(to.distorted);
@@ -107,10 +112,14 @@ class Reading {
     return distorted_.print(pair.distorted).residual(reference_.print(pair.reference));
   }
   int64_t offset_of(Anchor pair) const {
-    return reference_.time(pair.reference) - distorted_.time(pair.distorted);
+    return reference_.time(pair.reference) - distorted_.time(pair.distorted) + pair.held;
   }
   bool is_plain(Anchor pair) const {
     return by_times_.map.has(pair.reference) && by_times_.map[pair.reference] == pair.distorted;
+  }
+  bool is_in_pause(int64_t frame, int64_t after) const {
+    const int64_t usual = reference_.step(frame) + Clock::kRounding;
+    return reference_.shown_at(reference_.time(frame) + std::max(after, usual)) == frame;
   }
 
   // Of several frames that show one, the times' own is taken, or else the first, unless another is clearly
@@ -123,7 +132,9 @@ class Reading {
         anchors_.push_back(pair);
       } else if (is_plain(pair) ? evidence(residual(pair), residual(anchors_.back())) == 0
                                 : evidence(residual(anchors_.back()), residual(pair)) > 0) {
-        anchors_.back() = pair;
+        const int64_t held =
+            anchors_.back().held + distorted_.time(frame) - distorted_.time(anchors_.back().distorted);
+        anchors_.back() = {pair.reference, frame, is_in_pause(pair.reference, held) ? held : 0};
       }
     }
   }

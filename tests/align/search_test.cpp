@@ -365,6 +365,51 @@ TEST_P(Seeded, ALossAtAHigherRateChangesThePhase) {
   for (const int frame : repeated) EXPECT_EQ(repeated[found.map[frame]], frame);
 }
 
+TEST_P(Seeded, ASlipWithinTheCadenceChangesItsPhase) {
+  const Video source = film(200, 16);
+  Frames repeated = count(0, 249);
+  for (int& frame : repeated) frame = (4 * frame + 2) / 5;
+  repeated.erase(repeated.begin() + between(30, 220));
+  const Alignment found = align(track_of(source), track_of(encode(pick(source, repeated), 8), kStep * 4 / 5));
+  // The frame at the slip has only itself to go by.
+  EXPECT_LE(std::ranges::count_if(repeated, [&](int frame) { return repeated[found.map[frame]] != frame; }),
+            1);
+}
+
+TEST_P(Seeded, ALongHeadInWholeMillisecondsIsNoEvent) {
+  const Video source = film(200);
+  Frames kept = count(0, 190);
+  for (int& frame : kept) frame = std::max(frame, (25 * frame - 28) / 24);
+  Track distorted = track_of(encode(pick(source, kept)), 41'667);
+  for (int64_t& time : distorted.times) time = (time + 500) / 1000 * 1000;
+  EXPECT_THAT(align(track_of(source), distorted).events, IsEmpty());
+}
+
+TEST_P(Seeded, AnUnevenHeadHidesNoLoss) {
+  const int lost = between(15, 35);
+  Frames kept = count(0, 50);
+  for (int& frame : kept) frame = std::max(frame, 2 * (frame < lost ? frame : frame + 1) - 3);
+  const Video source = film(120);
+  EXPECT_THAT(align(track_of(source), track_of(encode(pick(source, kept)), 2 * kStep)).events,
+              ElementsAre(Event{kMissing, kept[lost] - 2, 2}));
+}
+
+// An encoder refines a picture that stays, so a later copy may be the best.
+TEST_P(Seeded, CopiesThatFillAPauseAreNoEvent) {
+  const Video source = film(120);
+  const int pause = between(30, 80);
+  Track reference = track_of(source);
+  for (int frame = pause + 1; frame < 120; ++frame) reference.times[frame] += 6 * kStep;
+  Frames nearest = count(0, 100);
+  for (int& frame : nearest) {
+    frame = (5 * frame + 2) / 4;
+    frame -= std::clamp(frame - pause, 0, 6);
+  }
+  Video encoded = encode(pick(source, nearest));
+  encoded[std::ranges::upper_bound(nearest, pause) - nearest.begin() - 2] = source[pause];
+  EXPECT_THAT(align(reference, track_of(encoded, kStep * 5 / 4)).events, IsEmpty());
+}
+
 TEST_P(Seeded, AChangeOfRateLosesNothing) {
   const Video source = film(1200);
   const int64_t step = kStep + std::array{40, 1'667, 10'000}[GetParam() % 3];
