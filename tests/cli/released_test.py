@@ -9,7 +9,7 @@ import pinned_clips
 from packages import PackageTest
 from program import built_in_models
 
-STORED = Path(__file__).parent.parent / "released/0.1.0"
+STORED = Path(__file__).parent.parent / "released"
 CLIP = pinned_clips.Clip(96, 64, times=tuple(range(10)))
 SOURCE = ["--source", "source.y4m", "--fabric", "cpu"]
 
@@ -17,7 +17,8 @@ SOURCE = ["--source", "source.y4m", "--fabric", "cpu"]
 class Released(PackageTest):
     def setUp(self):
         super().setUp()
-        shutil.copytree(STORED, self.folder, dirs_exist_ok=True)
+        for release in ("0.1.0", "0.2.0"):
+            shutil.copytree(STORED / release, self.folder, dirs_exist_ok=True)
         self.write("source.y4m", pinned_clips.y4m(CLIP, distorted=False))
         self.write("encode.y4m", pinned_clips.y4m(CLIP, distorted=True))
         self.write("made-up.json", pinned_clips.model())
@@ -50,6 +51,17 @@ class Released(PackageTest):
         self.assert_scores_verify("made-up-package", "--model", "made-up.json")
         if "vmaf_v0.6.1" in built_in_models():
             self.assert_scores_verify("vmaf-package")
+
+    def test_the_package_with_sound_and_subtitles_verifies(self):
+        self.assert_scores_verify("sound-package", "--model", "made-up.json")
+        outcome = self.run_json("verify", "sound-package", "--fabric", "cpu")
+        tracks = [(track["name"], track["bytes"]) for track in outcome["sounds"] + outcome["subtitles"]]
+        self.assertEqual(tracks, [("sound-fr-aac", 2096), ("subtitles-fr", 40)])
+
+    def test_the_scores_of_the_signed_report_are_computed_again(self):
+        outcome = self.run_json("verify", "signed.json", *SOURCE, "--key", "key.pub")
+        self.assertEqual((outcome["faults"], outcome["trusted"]), ([], True))
+        self.assertEqual(outcome["checked"], ["signature", "hashes", "source", "scores"])
 
     def test_the_package_unpacks_to_the_same_bytes(self):
         for options, digest in {
