@@ -19,11 +19,10 @@ foreach(language C CXX)
 endforeach()
 
 # CTest reads this before it runs anything. A report must not end with status 1, which tests take for a refusal.
-# Python's tests start threads in a forked child, which ThreadSanitizer forbids by default.
 file(CONFIGURE OUTPUT sanitize_options.cmake @ONLY CONTENT [[
 set(ENV{ASAN_OPTIONS} "exitcode=66:suppressions='@PROJECT_SOURCE_DIR@/tests/asan.supp':$ENV{ASAN_OPTIONS}")
 set(ENV{LSAN_OPTIONS} "print_suppressions=0:suppressions='@PROJECT_SOURCE_DIR@/tests/lsan.supp':$ENV{LSAN_OPTIONS}")
 set(ENV{UBSAN_OPTIONS} "exitcode=66:print_stacktrace=1:$ENV{UBSAN_OPTIONS}")
-set(ENV{TSAN_OPTIONS} "exitcode=66:die_after_fork=0:suppressions='@PROJECT_SOURCE_DIR@/tests/tsan.supp':$ENV{TSAN_OPTIONS}")
+set(ENV{TSAN_OPTIONS} "exitcode=66:suppressions='@PROJECT_SOURCE_DIR@/tests/tsan.supp':$ENV{TSAN_OPTIONS}")
 ]])
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${PROJECT_BINARY_DIR}/sanitize_options.cmake)

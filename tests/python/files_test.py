@@ -211,6 +211,8 @@ class Files(VideoTest):
 
     def forked(self, first, then):
         """What a child prints of its run on each fabric, after its parent's run on the first."""
+        if "libtsan" in os.environ.get("LD_PRELOAD", ""):
+            self.skipTest("ThreadSanitizer cannot follow threads in a forked child")
         script = """if True:
             import os, signal, sys, isobit
             def run(fabric):
